@@ -1,0 +1,1 @@
+inject_library(attach FOLDERS . LINKS platform ZLIB::ZLIB)

@@ -1,0 +1,52 @@
+#include "base/unicode.hpp"
+
+#include <algorithm>
+#include <boost/nowide/utf/convert.hpp>
+
+namespace inject {
+namespace {
+
+// Modified UTF-8 writes each half of a surrogate pair as three bytes.
+char16_t surrogate_at(std::string_view bytes, std::size_t at) {
+  return static_cast<char16_t>(0xD000 | (bytes[at + 1] & 0x3F) << 6 | (bytes[at + 2] & 0x3F));
+}
+
+bool starts_with_surrogate_pair(std::string_view bytes) {
+  return bytes.size() >= 6 && bytes[0] == '\xED' && (bytes[1] & 0xF0) == 0xA0 && bytes[3] == '\xED' &&
+         (bytes[4] & 0xF0) == 0xB0;
+}
+
+}  // namespace
+
+std::string from_utf16(std::u16string_view text) {
+  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const auto ascii = static_cast<std::size_t>(
+        std::ranges::find_if(bytes, [](char byte) { return (byte & 0x80) != 0; }) - bytes.begin());
+    text += bytes.substr(0, ascii);
+    bytes.remove_prefix(ascii);
+    if (starts_with_surrogate_pair(bytes)) {
+      text += from_utf16(std::u16string{surrogate_at(bytes, 0), surrogate_at(bytes, 3)});
+      bytes.remove_prefix(6);
+    } else if (bytes.starts_with("\xC0\x80")) {
+      text += '\0';
+      bytes.remove_prefix(2);
+    } else if (!bytes.empty()) {
+      using Utf8 = boost::nowide::utf::utf_traits<char>;
+      const char* next = bytes.data();
+      const bool valid = boost::nowide::utf::is_valid_codepoint(Utf8::decode(next, bytes.data() + bytes.size()));
+      // One byte at a time, so that a broken sequence does not swallow the text after it.
+      const auto length = valid ? static_cast<std::size_t>(next - bytes.data()) : 1;
+      text += valid ? bytes.substr(0, length) : "\xEF\xBF\xBD";
+      bytes.remove_prefix(length);
+    }
+  }
+  return text;
+}
+
+}  // namespace inject

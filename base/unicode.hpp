@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace inject {
+
+// Valid UTF-8 from UTF-16. A lone surrogate becomes U+FFFD.
+std::string from_utf16(std::u16string_view text);
+
+// Valid UTF-8 from bytes that should be UTF-8 or the JVM's modified form of it. All else becomes U+FFFD.
+std::string valid_utf8(std::string_view bytes);
+
+}  // namespace inject

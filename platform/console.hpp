@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pid.hpp"
+
+// The tool's own process: its arguments, output and interrupts.
+namespace inject::platform {
+
+enum class Sink { out, err };
+
+// Prepares the output, starts catching interrupts, and returns the arguments as UTF-8, the program's name first.
+std::vector<std::string> start_console(int argc, char** argv);
+
+// False if the reader has gone. Throws Failure for any other fault, such as a full disk.
+bool write_console(Sink sink, std::string_view text);
+
+bool is_terminal(Sink sink);
+
+// Whether Ctrl-C, SIGTERM or the like has arrived.
+bool interrupted();
+
+// Ends the process in the way that tells a shell it was interrupted.
+[[noreturn]] void exit_as_interrupted();
+
+std::optional<std::string> own_environment(const std::string& name);
+Pid own_pid();
+
+// The person at the keyboard: under sudo, the one who ran it.
+std::string operator_name();
+
+// 128 unguessable bits, in hexadecimal.
+std::string random_token();
+
+}  // namespace inject::platform
