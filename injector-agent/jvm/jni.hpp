@@ -1,0 +1,91 @@
+#pragma once
+
+#include <jni.h>
+
+#include <optional>
+#include <string>
+#include <type_traits>
+
+namespace inject::jvm {
+
+// JNI for one thread, where a Java exception is cleared and thrown as a Failure.
+// References that it returns are local, and belong to the innermost LocalFrame.
+class Jni {
+ public:
+  explicit Jni(JNIEnv* env) : env_(env) {}
+
+  JNIEnv* operator->() const { return env_; }
+
+  // These three initialise the class, so they are for the JDK's own.
+  jclass find_class(const char* name) const { return checked(env_->FindClass(name)); }
+  jmethodID method(jclass type, const char* name, const char* descriptor) const {
+    return checked(env_->GetMethodID(type, name, descriptor));
+  }
+  jmethodID static_method(jclass type, const char* name, const char* descriptor) const {
+    return checked(env_->GetStaticMethodID(type, name, descriptor));
+  }
+
+  // Calls the method of `type` itself, never an application's override.
+  template <class Result, class... Arguments>
+  Result call(jobject receiver, jclass type, jmethodID method, Arguments... arguments) const {
+    if constexpr (std::is_same_v<Result, jint>) {
+      return checked(env_->CallNonvirtualIntMethod(receiver, type, method, arguments...));
+    } else if constexpr (std::is_same_v<Result, jlong>) {
+      return checked(env_->CallNonvirtualLongMethod(receiver, type, method, arguments...));
+    } else {
+      return static_cast<Result>(checked(env_->CallNonvirtualObjectMethod(receiver, type, method, arguments...)));
+    }
+  }
+
+  template <class Result = jobject, class... Arguments>
+  Result call_static(jclass type, const char* name, const char* descriptor, Arguments... arguments) const {
+    return static_cast<Result>(
+        checked(env_->CallStaticObjectMethod(type, static_method(type, name, descriptor), arguments...)));
+  }
+
+  [[nodiscard]] std::string text(jstring string) const;
+  [[nodiscard]] std::optional<std::string> system_property(const char* name) const;
+
+  // Whether the JVM is of that feature release or later. JNI has a version for 9, 10, 19, 20, 21 and 24.
+  [[nodiscard]] bool is_at_least(jint release) const { return env_->GetVersion() >> 16 >= release; }
+
+  void check() const;
+
+  template <class Value>
+  Value checked(Value value) const {
+    check();
+    return value;
+  }
+
+ private:
+  JNIEnv* env_;
+};
+
+// Frees the local references that were made while it lived.
+class LocalFrame {
+ public:
+  explicit LocalFrame(const Jni& jni, jint capacity = 32) : jni_(jni) { jni.checked(jni->PushLocalFrame(capacity)); }
+  LocalFrame(const LocalFrame&) = delete;
+  LocalFrame& operator=(const LocalFrame&) = delete;
+  ~LocalFrame() { jni_->PopLocalFrame(nullptr); }
+
+ private:
+  const Jni& jni_;
+};
+
+// Makes the calling thread a daemon thread of the JVM while it lives.
+class AttachedThread {
+ public:
+  AttachedThread(JavaVM* vm, std::string name);
+  AttachedThread(const AttachedThread&) = delete;
+  AttachedThread& operator=(const AttachedThread&) = delete;
+  ~AttachedThread() { vm_->DetachCurrentThread(); }
+
+  [[nodiscard]] const Jni& jni() const { return jni_; }
+
+ private:
+  JavaVM* vm_;
+  Jni jni_;
+};
+
+}  // namespace inject::jvm

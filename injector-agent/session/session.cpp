@@ -1,0 +1,37 @@
+#include "session/session.hpp"
+
+namespace inject::agent {
+
+const jvm::Jni& Session::jni() {
+  if (!thread_) thread_.emplace(vm_, "inject-agent " + std::to_string(id()));
+  return thread_->jni();
+}
+
+void Session::send(const json::object& record, std::string_view payload) {
+  constexpr std::size_t kBatchBytes = 65536;
+  channel_.post(record, payload);
+  if (channel_.bytes_queued() >= kBatchBytes) flush();
+}
+
+void Session::flush() {
+  // A tool that has stopped reading must not keep `stop` from ending its command.
+  const auto unless_stopped = [this] {
+    if (command_.stop_requested) throw Cancelled();
+  };
+  if (!channel_.flush(unless_stopped)) throw Cancelled();
+}
+
+bool Session::wait(Millis duration) {
+  flush();
+  const auto end = Clock::now() + duration;
+  do {
+    if (finishing_ || command_.stop_requested) return false;
+    const auto left = std::chrono::ceil<Millis>(end - Clock::now());
+    const auto message = channel_.receive(std::clamp(left, Millis{}, kWaitSlice));
+    if (channel_.closed()) throw Cancelled();
+    finishing_ = message && message->type() == wire::kFinish;
+  } while (Clock::now() < end);
+  return !finishing_;
+}
+
+}  // namespace inject::agent

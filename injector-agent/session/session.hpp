@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+
+#include "jvm/jni.hpp"
+#include "wire/conversation.hpp"
+
+namespace inject::agent {
+
+// What other commands may know of a running one.
+struct RunningCommand {
+  std::int64_t id = 0;
+  std::string user;
+  std::string command_line;
+  Clock::time_point started = Clock::now();
+  std::atomic<bool> stop_requested = false;
+};
+
+// One command's connection, used by its own thread alone. All that the command sets up lives on that thread's stack,
+// so it is undone however the command ends: send and wait throw Cancelled once the tool has gone.
+class Session {
+ public:
+  Session(JavaVM* vm, wire::Channel& channel, const wire::Message& request, const RunningCommand& command)
+      : vm_(vm), channel_(channel), request_(request), command_(command) {}
+
+  [[nodiscard]] const json::object& request() const { return request_.fields; }
+  [[nodiscard]] std::int64_t id() const { return command_.id; }
+
+  // The first use makes this a Java thread, which a command that needs no JVM need not pay for.
+  const jvm::Jni& jni();
+
+  // Records are sent in batches, and at the latest by the next wait.
+  void send(const json::object& record, std::string_view payload = {});
+  void flush();
+
+  // False, at once, when it is time to send the last records and return.
+  bool wait(Millis duration);
+
+ private:
+  JavaVM* vm_;
+  wire::Channel& channel_;
+  const wire::Message& request_;
+  const RunningCommand& command_;
+  std::optional<jvm::AttachedThread> thread_;
+  bool finishing_ = false;
+};
+
+}  // namespace inject::agent
