@@ -1,0 +1,40 @@
+# cmake --install, and CPack's archives. They hold the release executable if this build makes one.
+include(GNUInstallDirs)
+if(TARGET inject-agent-release)
+  set(shipped inject-agent-release)
+else()
+  set(shipped inject-agent)
+endif()
+install(TARGETS ${shipped})
+
+# The executable writes its own manual and completions, from its table of commands.
+function(install_generated name destination)
+  set(file ${PROJECT_BINARY_DIR}/generated/${name})
+  add_custom_command(OUTPUT ${file} DEPENDS inject-agent COMMAND inject-agent ${ARGN} > ${file})
+  install(FILES ${file} DESTINATION ${destination})
+  set(generated ${generated} ${file} PARENT_SCOPE)
+endfunction()
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+install_generated(inject-agent.1 ${CMAKE_INSTALL_MANDIR}/man1 manual)
+install_generated(inject-agent ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completions bash)
+install_generated(_inject-agent ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions completions zsh)
+install_generated(inject-agent.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completions fish)
+add_custom_target(generated-files ALL DEPENDS ${generated})
+
+# Links under the names of the tools that it replaces, kept off the PATH so that they displace no JDK's.
+foreach(name jcmd jattach)
+  file(CREATE_LINK ../../${CMAKE_INSTALL_BINDIR}/inject-agent ${PROJECT_BINARY_DIR}/generated/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/generated/${name} DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/inject-agent)
+endforeach()
+
+install(FILES README.md LICENSE CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The inject-agent maintainers")
+set(CPACK_PACKAGE_FILE_NAME inject-agent-${PROJECT_VERSION}-${INJECT_PLATFORM}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION java)
+include(CPack)

@@ -1,0 +1,125 @@
+#include "agent/injection.hpp"
+
+#include <fmt/format.h>
+
+#include "agent/embedded.hpp"
+#include "attach/agent_file.hpp"
+#include "attach/staging.hpp"
+#include "attach/verdict.hpp"
+#include "base/text.hpp"
+#include "wire/conversation.hpp"
+
+namespace inject::tool {
+namespace {
+
+constexpr const char* kUseRelease =
+    "A release build (tools/package) has agents for glibc 2.17 and for musl. Diagnostic commands, threaddump, dumpheap "
+    "and stat need no agent.";
+
+const EmbeddedFile& agent_for(platform::Process& process) {
+  for (const EmbeddedAgent& agent : embedded_agents()) {
+    if (agent.c_library == process.c_library()) return agent.file;
+  }
+  throw Failure(Exit::failed,
+                fmt::format("JVM {} runs on {}, and this build has no agent for that C library", number(process.pid()),
+                            process.c_library() == platform::CLibrary::musl ? "musl" : "glibc"),
+                kUseRelease);
+}
+
+// The newest symbol version that the agent asks for and the target's glibc lacks. JDK 8 would not say.
+std::optional<int> missing_glibc_version(platform::Process& process, std::string_view agent) {
+  constexpr std::string_view kPrefix = "GLIBC_2.";
+  std::optional<int> newest;
+  for (const platform::MappedFile& file : process.mapped_files()) {
+    const std::string name = to_text(file.path.filename());
+    if (name != "libc.so.6" && !name.starts_with("libc-2.")) continue;
+    const auto library = process.files().read(file.path, attach::kMaxAgentFileBytes);
+    for (std::size_t at = 0; library && (at = agent.find(kPrefix, at)) != std::string_view::npos;
+         at += kPrefix.size()) {
+      const std::string_view version = agent.substr(at, agent.find('\0', at) - at);
+      if (!contains(*library, version)) newest = std::max(newest, parse_number<int>(version.substr(kPrefix.size())));
+    }
+  }
+  return newest;
+}
+
+Failure explain_refusal(wire::Welcome welcome) {
+  constexpr const char* kWithout = "Diagnostic commands, threaddump, dumpheap and stat need no agent.";
+  switch (welcome) {
+    case wire::Welcome::cannot_connect:
+      return {Exit::failed,
+              "the agent could not connect back: the JVM is out of descriptors, or a security policy forbids it",
+              kWithout};
+    case wire::Welcome::cannot_start_thread:
+      return {Exit::failed, "the agent could not start its thread: the JVM is at its limit of threads or memory",
+              kWithout};
+    case wire::Welcome::too_many_commands:
+      return {Exit::usage, fmt::format("this JVM is at the limit of {} commands at once", wire::kMaxCommandsAtOnce),
+              "End one of them, with Ctrl-C or by killing its inject-agent process."};
+    default:
+      return {Exit::failed, fmt::format("the agent did not start, and returned {}", static_cast<int>(welcome)),
+              kWithout};
+  }
+}
+
+void load_agent(attach::Jvm& jvm, const Path& library, const EmbeddedFile& agent, const wire::Invitation& invitation) {
+  // Run late, it finds no endpoint and does nothing.
+  const attach::Request request{"load", {jvm.process().spell_path(library), "true", invitation.encode()}, true};
+  const attach::Reply reply = jvm.send(request);
+  const auto failure = attach::judge_agent_load(jvm, request, reply);
+  if (!failure) return;
+  if (const auto code = attach::agent_return_code(reply)) throw explain_refusal(static_cast<wire::Welcome>(*code));
+  if (const auto version = missing_glibc_version(jvm.process(), agent.bytes)) {
+    throw Failure(Exit::failed,
+                  fmt::format("this build's agent needs glibc 2.{}, and JVM {} runs on an older one", *version,
+                              number(jvm.pid())),
+                  kUseRelease);
+  }
+  throw Failure(*failure);
+}
+
+}  // namespace
+
+bool is_our_agent(const Path& path) {
+  const std::string name = to_text(path.filename());
+  return name.starts_with("inject-agent-") && (name.ends_with(".so") || name.ends_with(".dll"));
+}
+
+std::optional<Path> loaded_agent_path(platform::Process& process) {
+  for (const platform::MappedFile& file : process.mapped_files()) {
+    for (const EmbeddedAgent& agent : embedded_agents()) {
+      if (file.path.filename() == agent.file.name) return file.path;
+    }
+  }
+  return std::nullopt;
+}
+
+void note_agent_warning(Invocation& invocation) {
+  if (!attach::warns_of_agents(invocation.jvm())) return;
+  invocation.output.note(
+      "the JVM writes a warning in its own log when it first loads an agent. Starting it with "
+      "-XX:+EnableDynamicAgentLoading silences that.");
+}
+
+std::unique_ptr<platform::Stream> inject_agent(Invocation& invocation, const std::string& token) {
+  attach::Jvm& jvm = invocation.jvm();
+  attach::require_agents_allowed(jvm);  // also the handshake: no file is staged for a JVM that would not load it
+  platform::Process& process = jvm.process();
+  const EmbeddedFile& agent = agent_for(process);
+  const auto chosen_parent = invocation.arguments.path("agent-dir");
+
+  // Another path would load a second copy, which knows nothing of the first one's commands.
+  const auto loaded = loaded_agent_path(process);
+  const Path directory =
+      loaded ? loaded->parent_path() : attach::private_directory(process, attach::Use::code, chosen_parent);
+  if (loaded) process.files().ensure_private_directory(directory);
+  const Path library = directory / agent.name;
+  attach::stage_file(process, library, agent.bytes);
+
+  const auto endpoint = process.open_endpoint(directory);
+  load_agent(jvm, library, agent, {token, endpoint->name()});
+  if (!loaded) note_agent_warning(invocation);
+  return endpoint->accept(jvm.watchdog(attach::Jvm::Phase::handshake, "connect its agent"));
+}
+
+}  // namespace inject::tool

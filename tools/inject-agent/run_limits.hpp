@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "invocation.hpp"
+
+namespace inject::tool {
+
+// When a command that keeps running is to end: --count, --duration, or an interrupt. Prints its first and last record.
+class RunLimits {
+ public:
+  explicit RunLimits(Invocation& invocation)
+      : output_(invocation.output),
+        count_(invocation.arguments.number("count")),
+        duration_(invocation.arguments.duration("duration")) {}
+
+  // The command is in effect, and its duration starts.
+  void ready();
+
+  void count_hit() { ++hits_; }
+  [[nodiscard]] std::int64_t hits() const { return hits_; }
+  [[nodiscard]] bool count_reached() const { return count_ && hits_ >= *count_; }
+  [[nodiscard]] bool reached() const;
+
+  void end(std::int64_t dropped = 0);
+
+ private:
+  render::Output& output_;
+  std::optional<std::int64_t> count_;
+  std::optional<Millis> duration_;
+  Clock::time_point start_ = Clock::now();
+  std::int64_t hits_ = 0;
+};
+
+// --interval; a second if only --count or --duration asks for repetition; otherwise nothing.
+std::optional<Millis> repeat_interval(const Arguments& arguments);
+
+}  // namespace inject::tool
