@@ -74,6 +74,14 @@ Counters::Counters(std::vector<char> bytes) : bytes_(std::move(bytes)) {
     }
     entry += length;
   }
+  // The JDK's tools show the header's fields as counters too.
+  const auto add = [&](std::string_view name, std::uint64_t value) { entries_.push_back({name, static_cast<std::int64_t>(value)}); };
+  add("sun.perfdata.majorVersion", file.number(5, 1));
+  add("sun.perfdata.minorVersion", file.number(6, 1));
+  add("sun.perfdata.used", file.number(8, 4));
+  add("sun.perfdata.overflow", file.number(12, 4));
+  add("sun.perfdata.timestamp", file.number(16, 8));
+  add("sun.perfdata.size", bytes_.size());
 }
 
 template <class Value>

@@ -68,6 +68,7 @@ bool names_an_exception(std::string_view line) {
 // A refusal is a few lines; a real answer could start with anything, such as the name of a thread or a class.
 bool is_complaint(std::string_view text) {
   constexpr std::size_t kLongestComplaint = 4096;
+  if (first_line(text).ends_with(" is mandatory")) return true;  // JFR adds its whole help
   if (text.size() > kLongestComplaint) return false;
   const auto lines = split(text, "\n");
   for (std::size_t index = 0; index < std::min<std::size_t>(lines.size(), 2); ++index) {

@@ -82,6 +82,7 @@ Figures::Figures(const Counters& counters)
   // Where the generations share regions, each may take the whole heap.
   const bool fixed_generations = collector == "Serial" || collector == "Parallel" || collector == "CMS";
   heap_max = fixed_generations ? sum(young_max, old_max) : std::max(young_max, old_max);
+  if (heap_max) *heap_max -= *heap_max % 1024;  // G1 pads its sizes with a few bytes, so that jstat never divides by 0
   if (const Count started = counters.number("sun.rt.createVmBeginTime"); started > 0) {
     const auto now = std::chrono::duration_cast<Millis>(std::chrono::system_clock::now().time_since_epoch());
     uptime_seconds = static_cast<double>(now.count() - *started) / 1000;

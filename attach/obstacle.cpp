@@ -55,7 +55,7 @@ std::optional<Obstacle> identity_obstacle(platform::Process& process) {
           {Exit::not_found, fmt::format("process {} is an OpenJ9 JVM, and only HotSpot is supported", number(pid)),
            "Use the jcmd that comes with OpenJ9."}};
     case Runtime::hidden:
-      if (auto problem = process.door().access_problem()) return Obstacle{"no permission", std::move(*problem)};
+      if (auto problem = process.door().access_problem()) return Obstacle{"no access", std::move(*problem)};
       return still_starting(pid);
     case Runtime::other:
       break;
@@ -73,7 +73,7 @@ std::optional<Obstacle> find_obstacle(platform::Process& process, const std::opt
                                       bool listening) {
   const Pid pid = process.pid();
   if (auto obstacle = identity_obstacle(process)) return obstacle;
-  if (auto problem = process.door().access_problem()) return Obstacle{"no permission", std::move(*problem)};
+  if (auto problem = process.door().access_problem()) return Obstacle{"no access", std::move(*problem)};
   if (process.vitality() == platform::Vitality::stopped) return Obstacle{"stopped", stopped_process(pid)};
   if (listening) return std::nullopt;
 

@@ -1,12 +1,11 @@
 # The agent's share is kept apart, as it must also build against glibc 2.17 and musl.
 set(guest_sources guest.cpp socket_stream.cpp)
-inject_library(platform-guest SOURCES ${guest_sources} LINKS base Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(platform-guest PROPERTIES UNITY_BUILD OFF) # the static executable must not link dlopen
+inject_library(platform-guest SOURCES ${guest_sources} LINKS base Threads::Threads)
 
 # How the agent is linked: see "The agent file" in docs/architecture.md.
 add_library(platform-agent-linking INTERFACE)
 target_link_options(platform-agent-linking INTERFACE
-  -Wl,-z,now,-z,nodelete,-z,relro,-z,noexecstack,--no-undefined,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent.exports
+  -Wl,-z,now,-z,nodelete,-z,relro,-z,noexecstack,--no-undefined,--strip-debug,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent.exports
   $<$<CXX_COMPILER_ID:GNU>:-static-libstdc++ -static-libgcc>)
 
 if(NOT INJECT_AGENT_ONLY)

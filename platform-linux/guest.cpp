@@ -1,9 +1,9 @@
 #include "platform/guest.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 
+#include "base/text.hpp"
 #include "platform-linux/socket_stream.hpp"
 
 namespace inject::platform {
@@ -12,28 +12,28 @@ namespace {
 // musl's default of 128 KiB is below what HotSpot needs for its guard and shadow pages.
 constexpr std::size_t kStackBytes = std::size_t{2} << 20;
 
-std::vector<std::string> loaded_libraries() {
-  std::vector<std::string> paths;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t, void* found) noexcept {
-        try {
-          if (library->dlpi_name != nullptr && library->dlpi_name[0] == '/') {
-            static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
-          }
-          return 0;
-        } catch (const std::bad_alloc&) {  // unwinding would leave the loader's lock held
-          return 1;
-        }
-      },
-      &paths);
-  return paths;
+// The names of the symbols that a library defines or needs.
+std::string_view symbol_names(const dl_phdr_info& library) {
+  ElfW(Addr) table = 0;
+  std::size_t size = 0;
+  for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
+    if (segment.p_type != PT_DYNAMIC) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF holds addresses as numbers
+    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(library.dlpi_addr + segment.p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag == DT_STRTAB) table = entry->d_un.d_ptr;
+      if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
+    }
+  }
+  if (table == 0) return {};
+  // glibc has added the library's base to the address, and musl has not.
+  if (table < library.dlpi_addr) table += library.dlpi_addr;
+  return {reinterpret_cast<const char*>(table), size};  // NOLINT(performance-no-int-to-ptr)
 }
 
-// dlsym also searches a library's dependencies, so ask where the symbol really is.
-bool defines(void* library, const std::string& path, const char* symbol) {
-  Dl_info place{};
-  void* address = ::dlsym(library, symbol);
-  return address != nullptr && ::dladdr(address, &place) != 0 && path == place.dli_fname;
+bool has_agent_entry(const dl_phdr_info& library) {
+  using namespace std::string_view_literals;
+  const std::string_view names = symbol_names(library);
+  return contains(names, "\0Agent_OnAttach\0"sv) || contains(names, "\0Agent_OnLoad\0"sv);
 }
 
 }  // namespace
@@ -65,14 +65,21 @@ bool start_thread(std::function<void()> body) {
 // Linking with -z nodelete has done it.
 void pin_this_library() {}
 
+// Not with dlopen and dlsym: on a library whose loading failed half-way, they crash old versions of glibc.
 std::vector<std::string> loaded_agent_libraries() {
   std::vector<std::string> agents;
-  for (const std::string& path : loaded_libraries()) {
-    const std::unique_ptr<void, int (*)(void*)> library(::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD), ::dlclose);
-    if (library && (defines(library.get(), path, "Agent_OnAttach") || defines(library.get(), path, "Agent_OnLoad"))) {
-      agents.push_back(path);
-    }
-  }
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* found) noexcept {
+        try {
+          if (library->dlpi_name != nullptr && library->dlpi_name[0] == '/' && has_agent_entry(*library)) {
+            static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
+          }
+          return 0;
+        } catch (const std::bad_alloc&) {  // unwinding would leave the loader's lock held
+          return 1;
+        }
+      },
+      &agents);
   return agents;
 }
 

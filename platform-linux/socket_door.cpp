@@ -45,7 +45,15 @@ class SocketDoor final : public AttachDoor {
                      fmt::format("JVM {} has its own mounts, and /proc/{}/root is closed to you", pid(), pid()),
                      "Run it as root with CAP_SYS_PTRACE, or inside the JVM's container.");
     }
-    return std::nullopt;
+    if (is_open()) return std::nullopt;
+    try {
+      process_.files().writable_volume(LinuxProcess::attach_directory());
+      return std::nullopt;
+    } catch (const Failure& reason) {
+      return Failure(Exit::denied, fmt::format("JVM {} cannot make its attach socket: {}", pid(), reason.what()),
+                     "HotSpot can be attached to only if it can write in its /tmp. In a container with a read-only "
+                     "root, mount a tmpfs or an emptyDir there.");
+    }
   }
 
   bool is_open() override {
@@ -66,14 +74,7 @@ class SocketDoor final : public AttachDoor {
   }
 
   void open(const Watchdog& watchdog) override {
-    const Descriptor directory = process_.files().resolve(LinuxProcess::attach_directory());
-    if (!directory) {
-      throw Failure(
-          Exit::denied,
-          system_failure(fmt::format("cannot open the {} of JVM {}", LinuxProcess::attach_directory().native(), pid()))
-              .what(),
-          "HotSpot can be attached to only if it has a /tmp that it can write in.");
-    }
+    const Descriptor directory = process_.files().directory(LinuxProcess::attach_directory());
     TriggerFile trigger(process_, directory);
     for (const Poller poller; !trigger.try_acquire(); poller.pause()) {
       if (has_new_socket(directory)) return;

@@ -57,9 +57,7 @@ bool TriggerFile::try_acquire() {
   }
   if (!file) {
     throw system_failure(
-        fmt::format("cannot create {}/{} for JVM {}", directory_path.native(), name_, number(process_.pid())),
-        "HotSpot can be attached to only if it can write in its /tmp. In a container with a "
-        "read-only root, mount a tmpfs or an emptyDir there.");
+        fmt::format("cannot create {}/{} for JVM {}", directory_path.native(), name_, number(process_.pid())));
   }
   struct stat facts {};
   if ((::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) || ::fstat(file.get(), &facts) != 0 ||

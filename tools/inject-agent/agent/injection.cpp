@@ -26,21 +26,31 @@ const EmbeddedFile& agent_for(platform::Process& process) {
                 kUseRelease);
 }
 
-// The newest symbol version that the agent asks for and the target's glibc lacks. JDK 8 would not say.
-std::optional<int> missing_glibc_version(platform::Process& process, std::string_view agent) {
+// Asked before loading, because old glibc keeps a library that it failed to load half-way, and JDK 8 gives no reason.
+void require_new_enough_glibc(platform::Process& process, std::string_view agent) {
   constexpr std::string_view kPrefix = "GLIBC_2.";
-  std::optional<int> newest;
+  constexpr std::size_t kStartWithVersionNames = std::size_t{192} << 10;
+  const auto newest_in = [&](std::string_view library) {
+    library = library.substr(0, kStartWithVersionNames);
+    std::optional<int> newest;
+    for (std::size_t at = 0; (at = library.find(kPrefix, at)) != std::string_view::npos;) {
+      at += kPrefix.size();
+      newest = std::max(newest, parse_number<int>(library.substr(at, library.find_first_not_of("0123456789", at) - at)));
+    }
+    return newest;
+  };
   for (const platform::MappedFile& file : process.mapped_files()) {
     const std::string name = to_text(file.path.filename());
-    if (name != "libc.so.6" && !name.starts_with("libc-2.")) continue;
-    const auto library = process.files().read(file.path, attach::kMaxAgentFileBytes);
-    for (std::size_t at = 0; library && (at = agent.find(kPrefix, at)) != std::string_view::npos;
-         at += kPrefix.size()) {
-      const std::string_view version = agent.substr(at, agent.find('\0', at) - at);
-      if (!contains(*library, version)) newest = std::max(newest, parse_number<int>(version.substr(kPrefix.size())));
+    const auto glibc = name == "libc.so.6" || name.starts_with("libc-2.") ? process.files().open(file.path) : nullptr;
+    if (!glibc) continue;
+    std::string start(kStartWithVersionNames, '\0');
+    glibc->read(start);
+    const auto has = newest_in(start);
+    if (const auto needs = newest_in(agent); has && needs > has) {
+      throw Failure(Exit::failed, fmt::format("this build's agent needs glibc 2.{}, and JVM {} runs on 2.{}", *needs, number(process.pid()), *has), kUseRelease);
     }
+    return;
   }
-  return newest;
 }
 
 Failure explain_refusal(wire::Welcome welcome) {
@@ -62,19 +72,13 @@ Failure explain_refusal(wire::Welcome welcome) {
   }
 }
 
-void load_agent(attach::Jvm& jvm, const Path& library, const EmbeddedFile& agent, const wire::Invitation& invitation) {
+void load_agent(attach::Jvm& jvm, const Path& library, const wire::Invitation& invitation) {
   // Run late, it finds no endpoint and does nothing.
   const attach::Request request{"load", {jvm.process().spell_path(library), "true", invitation.encode()}, true};
   const attach::Reply reply = jvm.send(request);
   const auto failure = attach::judge_agent_load(jvm, request, reply);
   if (!failure) return;
   if (const auto code = attach::agent_return_code(reply)) throw explain_refusal(static_cast<wire::Welcome>(*code));
-  if (const auto version = missing_glibc_version(jvm.process(), agent.bytes)) {
-    throw Failure(Exit::failed,
-                  fmt::format("this build's agent needs glibc 2.{}, and JVM {} runs on an older one", *version,
-                              number(jvm.pid())),
-                  kUseRelease);
-  }
   throw Failure(*failure);
 }
 
@@ -110,6 +114,7 @@ std::unique_ptr<platform::Stream> inject_agent(Invocation& invocation, const std
 
   // Another path would load a second copy, which knows nothing of the first one's commands.
   const auto loaded = loaded_agent_path(process);
+  if (!loaded) require_new_enough_glibc(process, agent.bytes);
   const Path directory =
       loaded ? loaded->parent_path() : attach::private_directory(process, attach::Use::code, chosen_parent);
   if (loaded) process.files().ensure_private_directory(directory);
@@ -117,7 +122,7 @@ std::unique_ptr<platform::Stream> inject_agent(Invocation& invocation, const std
   attach::stage_file(process, library, agent.bytes);
 
   const auto endpoint = process.open_endpoint(directory);
-  load_agent(jvm, library, agent, {token, endpoint->name()});
+  load_agent(jvm, library, {token, endpoint->name()});
   if (!loaded) note_agent_warning(invocation);
   return endpoint->accept(jvm.watchdog(attach::Jvm::Phase::handshake, "connect its agent"));
 }

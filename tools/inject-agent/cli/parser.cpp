@@ -82,8 +82,8 @@ class Parser {
     }
   }
 
-  // Program_options calls this first at each word, in order. It also asks about an option's value, which is why
-  // nothing is recorded here.
+  // Program_options calls this first at each word, in order. It also shows it an option's value, alone, and takes the
+  // value for missing if anything comes back; so a last plain word is left to it.
   std::vector<po::option> take_special_words(std::vector<std::string>& rest) {
     std::vector<po::option> taken;
     const auto take = [&](const std::string& key, std::vector<std::string> values) {
@@ -93,10 +93,9 @@ class Parser {
     const std::string word = rest.front();
     if (word == "-all" || word == "-live") {  // as jattach and jcmd spell them
       take(word == "-all" ? "unreachable" : "live", {});
-    } else if (!is_option(word)) {
-      // The question about a value comes as a list of that one word, and a diagnostic command alone needs no care.
-      const bool takes_the_rest = rest.size() > 1 && !command_passed_ && is_diagnostic(word);
-      command_passed_ = command_passed_ || (rest.size() > 1 && !is_number(word) && !equal_ignoring_case(word, "jcmd"));
+    } else if (!is_option(word) && (rest.size() > 1 || word.starts_with('-'))) {
+      const bool takes_the_rest = !command_passed_ && is_diagnostic(word);
+      if (!is_number(word) && !word.starts_with('-') && !equal_ignoring_case(word, "jcmd")) command_passed_ = true;
       do {
         take("", {rest.front()});
       } while (takes_the_rest && !rest.empty());

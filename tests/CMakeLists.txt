@@ -1,0 +1,42 @@
+include(GoogleTest)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE tool embedded GTest::gmock GTest::gtest_main)
+add_test(NAME unit-tests COMMAND unit-tests)
+set(test_targets unit-tests)
+
+if(NOT INJECT_SANITIZE)
+  add_subdirectory(targets)
+
+  file(GLOB system_sources CONFIGURE_DEPENDS
+    support/*.cpp support/${INJECT_PLATFORM}/*.cpp system/*.cpp system/${INJECT_PLATFORM}/*.cpp)
+  if(TARGET inject-agent-release)
+    list(APPEND system_sources system/release/release_test.cpp)
+    set_source_files_properties(system/release/release_test.cpp PROPERTIES
+      COMPILE_DEFINITIONS AGENT_TOOLCHAINS="${INJECT_AGENT_TOOLCHAINS}")
+    add_test(NAME the-release-agent-does-the-same COMMAND system-tests --gtest_filter=Overview.*)
+    set_tests_properties(the-release-agent-does-the-same PROPERTIES ENVIRONMENT INJECT_TEST_TOOL=$<TARGET_FILE:inject-agent-release>)
+  endif()
+  add_executable(system-tests ${system_sources})
+  target_include_directories(system-tests PRIVATE .)
+  target_link_libraries(system-tests PRIVATE wire ZLIB::ZLIB GTest::gmock Threads::Threads)
+  set_source_files_properties(support/child.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_compile_definitions(system-tests PRIVATE
+    BUILD_DIRECTORY="${PROJECT_BINARY_DIR}" SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}" BUILD_JNI_INCLUDE="${INJECT_JNI_INCLUDE}")
+  add_dependencies(system-tests inject-agent test-targets)
+  list(APPEND test_targets system-tests)
+
+  # Listed when they are run, because there is one for each JDK that is there then.
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  gtest_discover_tests(system-tests ${discovery} TEST_FILTER -*AsRoot*:*Fleet* PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(system-tests ${discovery} TEST_FILTER *AsRoot* PROPERTIES TIMEOUT 300 LABELS root)
+  # These act on every JVM that they can see. On Linux each test has a PID namespace; under Wine they must run alone.
+  gtest_discover_tests(system-tests ${discovery} TEST_FILTER *Fleet*:-*AsRoot* PROPERTIES TIMEOUT 300 RUN_SERIAL "${CMAKE_CROSSCOMPILING}")
+endif()
+
+# The tests' own speed does not matter, and their build time does.
+foreach(target IN LISTS test_targets)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
+endforeach()
