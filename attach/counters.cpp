@@ -75,7 +75,9 @@ Counters::Counters(std::vector<char> bytes) : bytes_(std::move(bytes)) {
     entry += length;
   }
   // The JDK's tools show the header's fields as counters too.
-  const auto add = [&](std::string_view name, std::uint64_t value) { entries_.push_back({name, static_cast<std::int64_t>(value)}); };
+  const auto add = [&](std::string_view name, std::uint64_t value) {
+    entries_.push_back({name, static_cast<std::int64_t>(value)});
+  };
   add("sun.perfdata.majorVersion", file.number(5, 1));
   add("sun.perfdata.minorVersion", file.number(6, 1));
   add("sun.perfdata.used", file.number(8, 4));

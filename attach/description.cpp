@@ -1,6 +1,7 @@
 #include "attach/description.hpp"
 
 #include "attach/launch.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 
 namespace inject::attach {
@@ -48,7 +49,7 @@ std::string main_name(platform::Process& process, const std::optional<Counters>&
 
   const auto words = process.command_line();
   const std::string program = words.empty() ? "" : to_text(to_path(words[0]).stem());
-  const std::string launched = program == "java" || program == "javaw" ? read_launch(process).main : "";
+  std::string launched = program == "java" || program == "javaw" ? read_launch(process).main : "";
   if (!launched.empty() && (command.empty() || command.starts_with(launched) || launched.ends_with(".java"))) {
     return launched;
   }
@@ -61,11 +62,14 @@ double uptime_seconds(platform::Process& process, const Figures& figures) {
 
 void for_each_jvm(const std::function<void(platform::Process&)>& visit) {
   using platform::Runtime;
-  for (const Pid pid : platform::possible_jvms()) {
-    const auto process = platform::open_process(pid);
-    const Runtime runtime = process ? process->runtime() : Runtime::other;
-    if (runtime != Runtime::other && runtime != Runtime::launching) visit(*process);
-  }
+  constexpr std::size_t kMostThreads = 4;
+  const std::vector<Pid> pids = platform::possible_jvms();
+  in_parallel(pids.size(), std::min<std::size_t>(std::thread::hardware_concurrency(), kMostThreads),
+              [&](std::size_t index) {
+                const auto process = platform::open_process(pids[index]);
+                const Runtime runtime = process ? process->runtime() : Runtime::other;
+                if (runtime != Runtime::other && runtime != Runtime::launching) visit(*process);
+              });
 }
 
 }  // namespace inject::attach

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +23,23 @@ std::string main_name(platform::Process& process, const std::optional<Counters>&
 
 double uptime_seconds(platform::Process& process, const Figures& figures);
 
-// Calls `visit` for each JVM that we can see, by rising PID.
+// Calls `visit` for each JVM that we can see, on several threads at once.
 void for_each_jvm(const std::function<void(platform::Process&)>& visit);
+
+// What `describe` returns for each JVM, by rising PID, less the empty results.
+template <class Value>
+std::vector<Value> describe_jvms(const std::function<std::optional<Value>(platform::Process&)>& describe) {
+  std::mutex adding;
+  std::map<Pid, Value> by_pid;
+  for_each_jvm([&](platform::Process& process) {
+    auto value = describe(process);
+    const std::scoped_lock held(adding);
+    if (value) by_pid.emplace(process.pid(), std::move(*value));
+  });
+  std::vector<Value> values;
+  values.reserve(by_pid.size());
+  for (auto& entry : by_pid) values.push_back(std::move(entry.second));
+  return values;
+}
 
 }  // namespace inject::attach

@@ -16,6 +16,8 @@ using platform::Vitality;
 // A tracer such as strace stops a process all the time, but only for moments.
 constexpr Millis kLongestPassingStop{300};
 
+constexpr std::size_t kLongReply = std::size_t{16} << 20;
+
 }  // namespace
 
 Jvm::Jvm(Pid pid, std::optional<Millis> timeout) : process_(platform::open_process(pid)), timeout_(timeout) {
@@ -117,8 +119,13 @@ Reply Jvm::exchange(const Request& request, Dialect dialect, Phase phase, const 
   const Watchdog answering = watchdog(phase, phase == Phase::handshake ? "answer" : "finish " + request.operation);
   // All of it is read before any is printed, so the JVM never waits for whoever reads our output.
   std::string bytes;
-  std::array<char, 65536> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
+  std::array<char, 16384> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
   for (std::optional<std::size_t> count; (count = stream->read(buffer, kWaitSlice)) != 0U;) {
+    // Untouched memory costs nothing, whereas each doubling copies the reply and faults its pages in again.
+    if (bytes.size() + buffer.size() > bytes.capacity() && bytes.size() >= buffer.size()) {
+      bytes.reserve(std::max(bytes.size() * 2, kLongReply));
+      platform::expect_to_fill(bytes.data(), bytes.capacity());
+    }
     bytes.append(buffer.data(), count.value_or(0));
     if (bytes.size() > kMaxReply) {
       throw Failure(Exit::failed, fmt::format("the JVM's reply is past the limit of {}", byte_size(kMaxReply)));

@@ -2,23 +2,32 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <span>
 
 #include "base/unicode.hpp"
 
 namespace inject {
 namespace {
 
-// No early exit and no branches, so that the compiler vectorises it: a thread dump is megabytes of plain text.
-bool is_plain_ascii(std::string_view text, bool keep_layout) {
+template <std::size_t kSize>
+bool is_plain_block(std::span<const char, kSize> block, bool keep_layout) {
+  const unsigned char layout_codes = keep_layout ? 2 : 0;  // tab and line feed
   unsigned char odd = 0;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool unusual = static_cast<unsigned char>(byte - 0x20) >= 0x5F;
-    const bool layout = static_cast<unsigned char>(byte - '\t') <= 1;
-    odd |= static_cast<unsigned char>(static_cast<int>(unusual) & ~static_cast<int>(layout && keep_layout));
+  for (const char letter : block) {
+    const auto unusual = static_cast<unsigned char>(static_cast<unsigned char>(letter - 0x20) >= 0x5F);
+    const auto not_layout = static_cast<unsigned char>(static_cast<unsigned char>(letter - '\t') >= layout_codes);
+    odd |= static_cast<unsigned char>(unusual & not_layout);
   }
   return odd == 0;
+}
+
+// In blocks of a fixed size, with no branch inside, so that the compiler vectorises it: a thread dump is megabytes.
+bool is_plain_ascii(std::span<const char> text, bool keep_layout) {
+  constexpr std::size_t kBlock = 256;
+  for (; text.size() >= kBlock; text = text.subspan(kBlock)) {
+    if (!is_plain_block(text.first<kBlock>(), keep_layout)) return false;
+  }
+  return is_plain_block(text, keep_layout);
 }
 
 std::string escape_controls(std::string_view bytes, bool keep_layout) {
@@ -45,6 +54,8 @@ std::string escape_controls(std::string_view bytes, bool keep_layout) {
 }
 
 }  // namespace
+
+bool is_plain_text(std::string_view text) { return is_plain_ascii(text, true); }
 
 std::string printable(std::string_view text) { return escape_controls(text, true); }
 

@@ -6,6 +6,9 @@
 // Text from a target must stay text on a terminal, so control characters are shown as escapes.
 namespace inject {
 
+// Quick. If true, the text is ASCII and printable() would return it unchanged.
+bool is_plain_text(std::string_view text);
+
 // Keeps line ends and tabs.
 std::string printable(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -84,6 +85,11 @@ Pid own_pid() { return Pid{static_cast<std::uint32_t>(::getpid())}; }
 std::string operator_name() {
   if (auto name = own_environment("SUDO_USER"); name && ::getuid() == 0) return *name;
   return own_user_name(::getuid());
+}
+
+void expect_to_fill(void* memory, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(::getpagesize());
+  if (std::align(page, page, memory, bytes) != nullptr) ::madvise(memory, bytes - bytes % page, MADV_HUGEPAGE);
 }
 
 std::string random_token() {

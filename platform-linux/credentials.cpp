@@ -86,6 +86,14 @@ void ActingAs::restore() noexcept {
   errno = error;
 }
 
+void remove_file_as(const Credentials* owner, int directory, const std::string& name) noexcept {
+  try {
+    const ActingAs acting(owner);
+    ::unlinkat(directory, name.c_str(), 0);
+  } catch (const std::exception&) {  // removing it with our own rights is no substitute
+  }
+}
+
 std::optional<std::string> user_name(FileView& view, uid_t user) {
   const std::string passwd = view.read("/etc/passwd", kMaxPasswdBytes).value_or("");
   for (const std::string_view line : split(passwd, "\n")) {

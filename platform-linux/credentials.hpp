@@ -41,6 +41,9 @@ class ActingAs {
   bool changed_ = false;
 };
 
+// For destructors: if we cannot act as `owner` any more, the file stays.
+void remove_file_as(const Credentials* owner, int directory, const std::string& name) noexcept;
+
 // From the passwd file of `view`: a static executable cannot use NSS.
 std::optional<std::string> user_name(FileView& view, uid_t user);
 

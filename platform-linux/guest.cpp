@@ -19,7 +19,8 @@ std::string_view symbol_names(const dl_phdr_info& library) {
   for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
     if (segment.p_type != PT_DYNAMIC) continue;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF holds addresses as numbers
-    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(library.dlpi_addr + segment.p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(library.dlpi_addr + segment.p_vaddr); entry->d_tag != DT_NULL;
+         ++entry) {
       if (entry->d_tag == DT_STRTAB) table = entry->d_un.d_ptr;
       if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
     }

@@ -172,6 +172,8 @@ std::string LinuxProcess::staging_directory_name() { return fmt::format(".inject
 
 bool LinuxProcess::shares_namespace(const char* kind) {
   const auto theirs = guarded_link(kind);
+  // The first user namespace has a fixed number. From any other we would have no rights over the process at all.
+  if (theirs == "user:[4026531837]") return true;
   return !theirs || theirs == read_link(Descriptor{}, fmt::format("/proc/self/{}", kind).c_str());
 }
 

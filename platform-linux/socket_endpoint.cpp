@@ -16,6 +16,7 @@ class SocketEndpoint final : public Endpoint {
  public:
   SocketEndpoint(LinuxProcess& process, const Path& private_directory)
       : process_(process),
+        owner_(process.files().credentials()),
         directory_(process.files().directory(private_directory)),
         file_name_(random_token().substr(0, 12) + ".socket"),
         path_(private_directory / file_name_) {
@@ -23,17 +24,14 @@ class SocketEndpoint final : public Endpoint {
       throw Failure(Exit::usage, "the path " + path_.native() + " is too long for a socket",
                     "Give --agent-dir a shorter path.");
     }
-    const ActingAs acting(process_.files().credentials());
+    const ActingAs acting(owner_);
     listener_ = listen_socket(directory_.link() + "/" + file_name_);
     if (!listener_) throw system_failure("cannot listen at " + path_.native());
   }
   SocketEndpoint(const SocketEndpoint&) = delete;
   SocketEndpoint& operator=(const SocketEndpoint&) = delete;
 
-  ~SocketEndpoint() override {
-    const ActingAs acting(process_.files().credentials());
-    ::unlinkat(directory_.get(), file_name_.c_str(), 0);
-  }
+  ~SocketEndpoint() override { remove_file_as(owner_, directory_.get(), file_name_); }
 
   [[nodiscard]] std::string name() const override { return path_.native(); }
 
@@ -48,6 +46,7 @@ class SocketEndpoint final : public Endpoint {
 
  private:
   LinuxProcess& process_;
+  const Credentials* owner_;
   Descriptor directory_;
   std::string file_name_;
   Path path_;

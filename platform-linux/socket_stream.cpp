@@ -43,8 +43,11 @@ pid_t peer_process(const Descriptor& socket) {
 }
 
 std::optional<std::size_t> SocketStream::read(std::span<char> buffer, Millis wait) {
-  if (!wait_for_events(socket_, POLLIN, wait)) return std::nullopt;
-  const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  if (count < 0 && errno == EAGAIN) {
+    if (!wait_for_events(socket_, POLLIN, wait)) return std::nullopt;
+    count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  }
   if (count >= 0) return static_cast<std::size_t>(count);
   if (errno == EAGAIN || errno == EINTR) return std::nullopt;
   return 0;

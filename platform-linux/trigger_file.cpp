@@ -17,12 +17,13 @@ constexpr Millis kOtherClientsTurn{1000};
 }  // namespace
 
 TriggerFile::TriggerFile(LinuxProcess& process, const Descriptor& directory)
-    : process_(process), directory_(directory), name_(fmt::format(".attach_pid{}", process.status().innermost_pid)) {}
+    : process_(process),
+      owner_(process.files().credentials()),
+      directory_(directory),
+      name_(fmt::format(".attach_pid{}", process.status().innermost_pid)) {}
 
 TriggerFile::~TriggerFile() {
-  if (!lock_) return;
-  const ActingAs acting(process_.files().credentials());
-  ::unlinkat(directory_.get(), name_.c_str(), 0);
+  if (lock_) remove_file_as(owner_, directory_.get(), name_);
 }
 
 // Judges a file that someone else made. True if there is none, or it is old and the JVM would honour it.
@@ -44,7 +45,7 @@ bool TriggerFile::may_stand(const Descriptor& directory, const Path& directory_p
 bool TriggerFile::try_acquire() {
   const Path& directory_path = LinuxProcess::attach_directory();
   const Descriptor working_directory = process_.follow("cwd");
-  const ActingAs acting(process_.files().credentials());
+  const ActingAs acting(owner_);
   // The JVM looks in its working directory first, and no further if the name exists there.
   if (!may_stand(working_directory, process_.working_directory().value_or("."))) return false;
 

@@ -23,6 +23,7 @@ class TriggerFile {
   bool may_stand(const Descriptor& directory, const Path& directory_path);
 
   LinuxProcess& process_;
+  const Credentials* owner_;
   const Descriptor& directory_;
   std::string name_;
   Descriptor lock_;

@@ -32,6 +32,9 @@ Pid own_pid();
 // The person at the keyboard: under sudo, the one who ran it.
 std::string operator_name();
 
+// Says that this memory is about to be filled, so that the system may provide it in large pages.
+void expect_to_fill(void* memory, std::size_t bytes);
+
 // 128 unguessable bits, in hexadecimal.
 std::string random_token();
 

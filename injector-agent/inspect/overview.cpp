@@ -1,6 +1,6 @@
 #include "inspect/overview.hpp"
 
-#include <array>
+#include <jvmti.h>
 
 #include "base/unicode.hpp"
 #include "platform/guest.hpp"
@@ -11,33 +11,36 @@ namespace {
 using jvm::Jni;
 using jvm::LocalFrame;
 
-// In the order of java.lang.Thread.State.
-constexpr std::array<std::string_view, 5> kLiveThreadStates{"NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING"};
+// From the bits that HotSpot keeps in each Thread, which are JVMTI's. Empty for a thread that is not alive.
+std::string_view state_name(jint status) {
+  if ((status & JVMTI_THREAD_STATE_ALIVE) == 0) return {};
+  if ((status & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER) != 0) return "BLOCKED";
+  if ((status & JVMTI_THREAD_STATE_WAITING_INDEFINITELY) != 0) return "WAITING";
+  return (status & JVMTI_THREAD_STATE_WAITING_WITH_TIMEOUT) != 0 ? "TIMED_WAITING" : "RUNNABLE";
+}
 
+// Reads fields rather than call getState, which an application can override and the JIT would have to compile.
 void add_threads(const Jni& jni, json::object& overview) {
   const LocalFrame frame(jni);
-  jclass thread_type = jni.find_class("java/lang/Thread");
-  jclass enum_type = jni.find_class("java/lang/Enum");
-  jmethodID get_state = jni.method(thread_type, "getState", "()Ljava/lang/Thread$State;");
-  jmethodID ordinal = jni.method(enum_type, "ordinal", "()I");
-  jobject self = jni.call_static(thread_type, "currentThread", "()Ljava/lang/Thread;");
+  const bool has_holder = jni.is_at_least(19);
+  jclass type = jni.find_class("java/lang/Thread");
+  jfieldID holder = has_holder ? jni.field(type, "holder", "Ljava/lang/Thread$FieldHolder;") : nullptr;
+  jfieldID status = jni.field(has_holder ? jni.find_class("java/lang/Thread$FieldHolder") : type, "threadStatus", "I");
+  jobject self = jni.call_static(type, "currentThread", "()Ljava/lang/Thread;");
   // Unlike the public ways to list threads, this one needs no safepoint and takes no lock of the application's.
-  auto* threads = jni.call_static<jobjectArray>(thread_type, jni.is_at_least(19) ? "getAllThreads" : "getThreads",
-                                                "()[Ljava/lang/Thread;");
-  std::array<std::int64_t, kLiveThreadStates.size()> counts{};
+  auto* threads =
+      jni.call_static<jobjectArray>(type, has_holder ? "getAllThreads" : "getThreads", "()[Ljava/lang/Thread;");
+  json::object states{{"RUNNABLE", 0}, {"BLOCKED", 0}, {"WAITING", 0}, {"TIMED_WAITING", 0}};
+  std::int64_t total = 0;
   for (jsize index = 0, count = jni->GetArrayLength(threads); index < count; ++index) {
     const LocalFrame each(jni, 4);
     jobject thread = jni.checked(jni->GetObjectArrayElement(threads, index));
-    if (jni->IsSameObject(thread, self) == JNI_TRUE) continue;
-    const auto state =
-        static_cast<std::size_t>(jni.call<jint>(jni.call<jobject>(thread, thread_type, get_state), enum_type, ordinal));
-    if (state < counts.size()) ++counts.at(state);
-  }
-  json::object states;
-  std::int64_t total = 0;
-  for (std::size_t state = 1; state < counts.size(); ++state) {
-    states[kLiveThreadStates.at(state)] = counts.at(state);
-    total += counts.at(state);
+    jobject fields = has_holder ? jni->GetObjectField(thread, holder) : thread;  // null while a thread attaches
+    if (fields == nullptr || jni->IsSameObject(thread, self) == JNI_TRUE) continue;
+    if (const std::string_view state = state_name(jni->GetIntField(fields, status)); !state.empty()) {
+      ++states.at(state).as_int64();
+      ++total;
+    }
   }
   overview["threads"] = total;
   overview["thread_states"] = std::move(states);
@@ -75,13 +78,20 @@ std::string copy_counters(const Jni& jni) {
   return {};
 }
 
-void send_overview(Session& session) {
-  const Jni& jni = session.jni();
+json::object read_identity(const Jni& jni) {
   json::object overview{{"type", "overview"}};
   for (const auto& [key, property] :
        {std::pair{"version", "java.version"}, {"vm", "java.vm.name"}, {"vendor", "java.vm.vendor"}}) {
     overview[key] = jni.system_property(property).value_or(std::string(wire::kUnknown));
   }
+  return overview;
+}
+
+void send_overview(Session& session) {
+  const Jni& jni = session.jni();
+  // Read once, so that frequent overviews give the JIT no work; and never destroyed, as the process may be exiting.
+  static const auto* const identity = new json::object(read_identity(jni));
+  json::object overview = *identity;
   add_heap(jni, overview);
   add_threads(jni, overview);
   json::array libraries;

@@ -16,13 +16,16 @@ class Jni {
 
   JNIEnv* operator->() const { return env_; }
 
-  // These three initialise the class, so they are for the JDK's own.
+  // These initialise the class, so they are for the JDK's own.
   jclass find_class(const char* name) const { return checked(env_->FindClass(name)); }
   jmethodID method(jclass type, const char* name, const char* descriptor) const {
     return checked(env_->GetMethodID(type, name, descriptor));
   }
   jmethodID static_method(jclass type, const char* name, const char* descriptor) const {
     return checked(env_->GetStaticMethodID(type, name, descriptor));
+  }
+  jfieldID field(jclass type, const char* name, const char* descriptor) const {
+    return checked(env_->GetFieldID(type, name, descriptor));
   }
 
   // Calls the method of `type` itself, never an application's override.

@@ -27,9 +27,23 @@ std::string unix_lines(std::string_view text) {
 }
 
 std::set<std::string> shape_of(std::string_view command, std::string_view output) {
-  const std::set<std::string_view> changing{"VM.info", "VM.events", "VM.dynlibs", "System.map", "System.native_heap_info", "VM.metaspace",
-                                            "VM.native_memory", "VM.classes", "GC.class_histogram", "VM.class_hierarchy", "Thread.print",
-                                            "VM.classloader_stats", "Compiler.CodeHeap_Analytics", "VM.stringtable", "VM.symboltable", "Thread.vthread_pollers", "GC.class_stats"};
+  const std::set<std::string_view> changing{"VM.info",
+                                            "VM.events",
+                                            "VM.dynlibs",
+                                            "System.map",
+                                            "System.native_heap_info",
+                                            "VM.metaspace",
+                                            "VM.native_memory",
+                                            "VM.classes",
+                                            "GC.class_histogram",
+                                            "VM.class_hierarchy",
+                                            "Thread.print",
+                                            "VM.classloader_stats",
+                                            "Compiler.CodeHeap_Analytics",
+                                            "VM.stringtable",
+                                            "VM.symboltable",
+                                            "Thread.vthread_pollers",
+                                            "GC.class_stats"};
   std::set<std::string> shape;
   for (const std::string_view line : split(output, "\r\n")) {
     std::string words;
@@ -46,7 +60,8 @@ bool fails_without_arguments(std::string_view command, std::string_view output) 
   const std::set<std::string_view> always{"GC.rotate_log", "VM.print_touched_methods", "Compiler.memory"};
   const std::set<std::string_view> if_no_recording{"JFR.dump", "JFR.stop", "JFR.view"};
   return always.contains(command) || contains(output, "GC.class_stats command requires") ||
-         (if_no_recording.contains(command) && !contains(output, "Dumped recording") && !contains(output, "Stopped recording"));
+         (if_no_recording.contains(command) && !contains(output, "Dumped recording") &&
+          !contains(output, "Stopped recording"));
 }
 
 }  // namespace inject::test

@@ -36,7 +36,7 @@ inline std::string jdk_name(const testing::TestParamInfo<Jdk>& info) {
 
 // Declares a suite whose TEST_P tests run on each JDK from that release on.
 #define SUITE_ON_JDKS_FROM(Suite, release)              \
-  class Suite : public OnEachJdk {};                    \
+  using Suite = OnEachJdk;                              \
   GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite); \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(jdks_from(release)), jdk_name)
 

@@ -20,7 +20,9 @@ TEST_P(FleetList, ShowsEveryJvmAndTouchesNone) {
   std::filesystem::copy_file(to_path(built("target.jar")), to_path(folder / "my app.jar"));
   Target plain(jdk());
   Target no_counters(jdk(), {.options = {"-XX:-UsePerfData"}});
-  Target closed(jdk(), {.options = {"-XX:+DisableAttachMechanism"}, .program = {"-jar", "my app.jar", "x"}, .setting = {.directory = folder.path()}});
+  Target closed(jdk(), {.options = {"-XX:+DisableAttachMechanism"},
+                        .program = {"-jar", "my app.jar", "x"},
+                        .setting = {.directory = folder.path()}});
   const Result listing = tool({"ps", "--json"});
   EXPECT_EQ(listing.records("jvm").size(), 3U);
 
@@ -36,7 +38,8 @@ TEST_P(FleetList, ShowsEveryJvmAndTouchesNone) {
   EXPECT_EQ(second.at("main"), "target.Main");
   EXPECT_EQ(second.at("heap_used"), "unknown");
   EXPECT_EQ(second.at("attachable"), true);
-  EXPECT_THAT(text_at(second, "version"), testing::AnyOf("unknown", StartsWith(text_at(first, "version").substr(0, 4))));
+  EXPECT_THAT(text_at(second, "version"),
+              testing::AnyOf("unknown", StartsWith(text_at(first, "version").substr(0, 4))));
 
   const json::object third = record_for(listing, "jvm", closed);
   EXPECT_EQ(third.at("main"), "my app.jar");
@@ -58,7 +61,8 @@ TEST(Fleet, NamePicksOneOrListsThem) {
   Target two(usual_jdk());
   Target jar(usual_jdk(), {.program = {"-jar", built("target.jar")}});
   EXPECT_EQ(number_at(tool({"--name", " Target.JAR ", "--json"}).record("overview"), "pid"), number(jar.pid()));
-  EXPECT_THAT(tool({"--name", "target.Main"}), AllOf(Fails(2, one.id() + "  target.Main"), Fails(2, two.id() + "  target.Main")));
+  EXPECT_THAT(tool({"--name", "target.Main"}),
+              AllOf(Fails(2, one.id() + "  target.Main"), Fails(2, two.id() + "  target.Main")));
   EXPECT_THAT(tool({"--name", "nothing"}), AllOf(Fails(3, "contains 'nothing'"), Fails(3, "target.jar")));
   EXPECT_THAT(tool({"--name", "", "--all"}), Fails(2, "--name is empty"));
   EXPECT_EQ(tool({"--name", "target.main", "--all", "--json"}).records("overview").size(), 2U);
@@ -90,12 +94,14 @@ TEST(Fleet, WhatPausesOrChangesNeedsYes) {
   const Folder folder;
   Target one(usual_jdk());
   Target two(usual_jdk());
-  for (const Words& command : {Words{"dumpheap", folder / "heap.hprof"}, {"GC.run"}, {"inspectheap"}, {"setflag", "+PrintClassHistogram"}}) {
+  for (const Words& command :
+       {Words{"dumpheap", folder / "heap.hprof"}, {"GC.run"}, {"inspectheap"}, {"setflag", "+PrintClassHistogram"}}) {
     EXPECT_THAT(tool(Words{"--all"} + command), AllOf(Fails(2, "--yes"), Fails(2, two.id() + "  target.Main")));
   }
   EXPECT_EQ(one.tool({"stat", "--json"}).record("stat").at("full_gcs"), 0);
   EXPECT_THAT(tool({"--all", "--yes", "dumpheap", folder / "heap.hprof"}), Succeeds());
-  EXPECT_THAT(folder.names(), testing::UnorderedElementsAre("heap-" + one.id() + ".hprof", "heap-" + two.id() + ".hprof"));
+  EXPECT_THAT(folder.names(),
+              testing::UnorderedElementsAre("heap-" + one.id() + ".hprof", "heap-" + two.id() + ".hprof"));
 }
 
 }  // namespace inject::test

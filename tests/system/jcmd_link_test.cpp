@@ -19,7 +19,8 @@ SUITE_ON_EACH_JDK(JcmdLink);
 // Two JVMs get the same commands in the same order, one from each tool, as many commands change what follows.
 TEST_P(JcmdLink, EveryListedCommandMatchesTheRealJcmd) {
   const Folder folder;
-  const Start start{.options = {"-Xint", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary"}, .setting = {.directory = folder.path()}};
+  const Start start{.options = {"-Xint", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary"},
+                    .setting = {.directory = folder.path()}};
   Target for_ours(jdk(), start);
   Target for_theirs(jdk(), start);
   const std::string link = tool_named("jcmd", folder);
@@ -41,11 +42,18 @@ TEST_P(JcmdLink, ItsOwnFormsMatchExactly) {
   const std::string script = to_text(std::filesystem::temp_directory_path() / (target.id() + ".txt"));
   write_file(to_path(script), "VM.version\nVM.command_line\nstop\nGC.run\n");
   // With no command, the jcmd of JDK 8 prints its usage and later ones ask for help.
-  for (const Words& words : {Words(jdk().release == 8 ? 1 : 0, "help"), {"help", "GC.run"}, {"VM.flags", "-all"}, {"GC.run"}, {"No.such"}, {"VM.version", "extra"}, {"-f", script}}) {
+  for (const Words& words : {Words(jdk().release == 8 ? 1 : 0, "help"),
+                             {"help", "GC.run"},
+                             {"VM.flags", "-all"},
+                             {"GC.run"},
+                             {"No.such"},
+                             {"VM.version", "extra"},
+                             {"-f", script}}) {
     SCOPED_TRACE(join(words, " "));
     expect_same(run(Words{link, target.id()} + words), run(Words{jdk().program("jcmd"), target.id()} + words));
   }
-  EXPECT_EQ(shape_of("", run({link, target.id(), "PerfCounter.print"}).out), shape_of("", target.jcmd({"PerfCounter.print"})));
+  EXPECT_EQ(shape_of("", run({link, target.id(), "PerfCounter.print"}).out),
+            shape_of("", target.jcmd({"PerfCounter.print"})));
   std::filesystem::remove(to_path(script));
   target.expect_unharmed();
 }
@@ -81,7 +89,8 @@ TEST(JcmdLinkFleet, ListsAndSelectsAsJcmdDoes) {
   for (const Words& words : {Words{}, {"-l"}, {"0", "VM.version"}, {"Main", "VM.version"}, {"target", "VM.version"}}) {
     EXPECT_EQ(lines_of(Words{link} + words), lines_of(Words{real} + words)) << join(words, " ");
   }
-  EXPECT_THAT(run({link, "MAIN", "VM.version"}), Fails(run({real, "MAIN", "VM.version"}).code, "Could not find any processes matching"));
+  EXPECT_THAT(run({link, "MAIN", "VM.version"}),
+              Fails(run({real, "MAIN", "VM.version"}).code, "Could not find any processes matching"));
   EXPECT_THAT(run({link, "4000000", "PerfCounter.print"}), Fails(1, "no process"));
   EXPECT_THAT(run({link, "-h"}), Prints("Usage: jcmd"));
 }

@@ -48,13 +48,22 @@ void expect_agreement_with_jstat(const Jdk& jdk, const std::string& collector) {
     for (const std::string& column : columns) sum += theirs.contains(column) ? theirs.at(column) : 0;
     EXPECT_NEAR(stat.contains(key) ? real_at(stat, key) / unit : 0, sum, rounding) << key;
   };
-  const std::map<const char*, Words> kibibytes{
-      {"heap_used", {"EU", "S0U", "S1U", "OU"}}, {"heap_committed", {"EC", "S0C", "S1C", "OC"}}, {"eden_used", {"EU"}},
-      {"survivor_committed", {"S0C", "S1C"}}, {"old_used", {"OU"}}, {"metaspace_used", {"MU"}}, {"class_space_committed", {"CCSC"}}};
+  const std::map<const char*, Words> kibibytes{{"heap_used", {"EU", "S0U", "S1U", "OU"}},
+                                               {"heap_committed", {"EC", "S0C", "S1C", "OC"}},
+                                               {"eden_used", {"EU"}},
+                                               {"survivor_committed", {"S0C", "S1C"}},
+                                               {"old_used", {"OU"}},
+                                               {"metaspace_used", {"MU"}},
+                                               {"class_space_committed", {"CCSC"}}};
   for (const auto& [key, columns] : kibibytes) expect_same(key, columns, 1024, 0.2);
-  const std::map<const char*, std::string> plain{{"young_gcs", "YGC"}, {"young_gc_seconds", "YGCT"}, {"full_gcs", "FGC"},
-                                                 {"full_gc_seconds", "FGCT"}, {"concurrent_gcs", "CGC"}, {"classes_loaded", "Loaded"},
-                                                 {"classes_unloaded", "Unloaded"}, {"compilations", "Compiled"}};
+  const std::map<const char*, std::string> plain{{"young_gcs", "YGC"},
+                                                 {"young_gc_seconds", "YGCT"},
+                                                 {"full_gcs", "FGC"},
+                                                 {"full_gc_seconds", "FGCT"},
+                                                 {"concurrent_gcs", "CGC"},
+                                                 {"classes_loaded", "Loaded"},
+                                                 {"classes_unloaded", "Unloaded"},
+                                                 {"compilations", "Compiled"}};
   for (const auto& [key, column] : plain) expect_same(key, {column}, 1, 0.001);
   EXPECT_GT(real_at(stat, "heap_used"), 5e6);
 }
@@ -76,7 +85,8 @@ TEST_P(StatOfConcurrentCollectors, AgreesWithJstat) {
 TEST(StatWithoutAttaching, WorksWhereAttachingIsDisabled) {
   Target target(usual_jdk(), {.options = {"-XX:+DisableAttachMechanism"}});
   EXPECT_THAT(target.tool({"stat"}), Prints("256 MiB"));
-  EXPECT_EQ(target.tool({"stat", "--json"}).record("stat").at("metaspace_used"), "unknown") << "before the first collection";
+  EXPECT_EQ(target.tool({"stat", "--json"}).record("stat").at("metaspace_used"), "unknown")
+      << "before the first collection";
   const Result rows = target.tool({"stat", "--interval", "1ms", "--count", "3"});
   EXPECT_THAT(rows, Prints("UPTIME"));
   EXPECT_EQ(occurrences(rows.out, "\n"), 4U);

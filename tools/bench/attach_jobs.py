@@ -60,13 +60,15 @@ def footprint() -> None:
         seconds([TOOL, jvm.pid])
         time.sleep(0.1)
         report_figure("Left in the JVM by a first overview",
-                      f"{jvm.resident_kib() - resident:,} KiB, {jvm.count('task') - threads} thread", "3 MB")
-        resident, descriptors = jvm.resident_kib(), jvm.count("fd")
+                      f"{jvm.resident_kib() - resident:,} KiB, {jvm.count('task') - threads} thread (HotSpot's own listener)",
+                      "3 MB")
+        resident, native, descriptors = jvm.resident_kib(), jvm.resident_kib("RssAnon"), jvm.count("fd")
         for _ in range(1000):
             seconds([TOOL, jvm.pid])
         time.sleep(0.1)
         report_figure("Added by 1,000 more",
-                      f"{jvm.resident_kib() - resident:,} KiB, {jvm.count('fd') - descriptors} descriptors", "1 MB")
+                      f"{jvm.resident_kib('RssAnon') - native:,} KiB of its own ({jvm.resident_kib() - resident:,} with "
+                      f"shared code), {jvm.count('fd') - descriptors} descriptors", "1 MB")
 
 
 def run() -> None:

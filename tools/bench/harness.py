@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,8 +41,8 @@ class Jvm:
         print(call, file=self.process.stdin, flush=True)
         return self._answer()
 
-    def resident_kib(self) -> int:
-        return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0])
+    def resident_kib(self, kind: str = "VmRSS") -> int:
+        return int(re.findall(rf"{kind}:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0])
 
     def count(self, directory: str) -> int:
         return len(os.listdir(f"/proc/{self.pid}/{directory}"))
@@ -77,7 +78,7 @@ def seconds(command: Command) -> float:
     with open(os.devnull, "wb") as null:
         actions = [(os.POSIX_SPAWN_DUP2, null.fileno(), 1), (os.POSIX_SPAWN_DUP2, null.fileno(), 2)]
         start = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawn(program, command, environment, file_actions=actions), 0)
+        _, status = os.waitpid(os.posix_spawn(program, list(command), environment, file_actions=actions), 0)
         elapsed = time.perf_counter() - start
     if status != 0:
         raise RuntimeError(f"{command} ended with status {status}")
@@ -93,7 +94,7 @@ def medians(rounds: int, *jobs: Callable[[], float]) -> list[float]:
 def command_medians(rounds: int, *commands: Command) -> list[float]:
     for command in commands:
         seconds(command)
-    return medians(rounds, *[lambda command=command: seconds(command) for command in commands])
+    return medians(rounds, *[partial(seconds, command) for command in commands])
 
 
 def millis(time_taken: float) -> str:

@@ -24,8 +24,7 @@ endfunction()
 
 function(static_tool name embedded directory)
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE tool-main tool ${embedded})
-  target_link_options(${name} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-static>)
+  target_link_libraries(${name} PRIVATE tool-main tool ${embedded} platform-tool-linking)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME inject-agent RUNTIME_OUTPUT_DIRECTORY ${directory})
 endfunction()
 

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <thread>
-
 #include "attach/description.hpp"
+#include "base/parallel.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "invocation.hpp"
@@ -36,10 +34,12 @@ std::string listed(const std::vector<Candidate>& candidates) {
 std::vector<Candidate> select_jvms(const Arguments& arguments) {
   std::vector<Candidate> chosen;
   std::vector<Candidate> others;
-  attach::for_each_jvm([&](platform::Process& process) {
-    Candidate candidate{process.pid(), attach::main_name(process, attach::usable_counters(process))};
-    (name_selects(arguments, candidate.main) ? chosen : others).push_back(std::move(candidate));
-  });
+  const auto identify = [](platform::Process& process) {
+    return Candidate{process.pid(), attach::main_name(process, attach::usable_counters(process))};
+  };
+  for (const Candidate& candidate : attach::describe_jvms<Candidate>(identify)) {
+    (name_selects(arguments, candidate.main) ? chosen : others).push_back(candidate);
+  }
   if (!chosen.empty()) return chosen;
   if (others.empty()) {
     throw Failure(Exit::not_found, "no JVM is running, as far as this user and container can see",
@@ -83,24 +83,10 @@ std::vector<Exit> run_in_parallel(const Arguments& arguments, const std::vector<
                   "Narrow them with --name.");
   }
   std::vector<Exit> codes(jvms.size(), Exit::failed);
-  std::atomic<std::size_t> next = 0;
-  std::atomic<bool> cancelled = false;
-  const auto work = [&] {
-    try {
-      for (std::size_t index = 0; (index = next++) < jvms.size();) {
-        if (platform::interrupted()) throw Cancelled();
-        codes[index] = run_on_one(arguments, jvms[index].pid, settings, true);
-      }
-    } catch (const Cancelled&) {
-      cancelled = true;
-    }
-  };
-  {
-    std::vector<std::jthread> workers;
-    while (workers.size() < std::min(jvms.size(), watching ? kMostWatchedAtOnce : kMostAtOnce))
-      workers.emplace_back(work);
-  }
-  if (cancelled) throw Cancelled();
+  in_parallel(jvms.size(), watching ? kMostWatchedAtOnce : kMostAtOnce, [&](std::size_t index) {
+    if (platform::interrupted()) throw Cancelled();
+    codes[index] = run_on_one(arguments, jvms[index].pid, settings, true);
+  });
   return codes;
 }
 

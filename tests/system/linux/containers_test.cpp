@@ -25,7 +25,8 @@ const std::string kReadOnlyRoot = "mount -o remount,bind,ro /; mount -t tmpfs -o
 class Contained {
  public:
   Contained(const Jdk& jdk, const Words& wrapper, const std::string& jar = "/mnt/target.jar")
-      : target_(jdk, {.wrapper = (public_copy(built("target.jar")), wrapper), .program = {"-jar", jar}}), id_(jvm_below(target_.pid())) {}
+      : target_(jdk, {.wrapper = (public_copy(built("target.jar")), wrapper), .program = {"-jar", jar}}),
+        id_(jvm_below(target_.pid())) {}
 
   [[nodiscard]] const std::string& id() const { return id_; }
   Target& target() { return target_; }
@@ -79,7 +80,8 @@ TEST_P(ContainerAsRoot, AnotherUser) {
 }
 
 TEST_P(ContainerAsRoot, Pid1WithItsOwnMountsAndNetworkAndANamelessUser) {
-  Contained jvm(jdk(), in_mounts(kPrivateTmp + "; " + kReadOnlyRoot, kOwnPids + Words{"--net", "--ipc"}) + as_user(kNameless, kNameless));
+  Contained jvm(jdk(), in_mounts(kPrivateTmp + "; " + kReadOnlyRoot, kOwnPids + Words{"--net", "--ipc"}) +
+                           as_user(kNameless, kNameless));
   const json::object listed = tool({"ps", "--json"}).record("jvm");
   EXPECT_EQ(listed.at("user"), "4242");
   EXPECT_EQ(listed.at("attachable"), true);
@@ -96,7 +98,8 @@ TEST_P(ContainerAsRoot, PrivateTmpInOurPidNamespace) {
 }
 
 TEST_P(ContainerAsRoot, UserNamespace) {
-  Contained jvm(jdk(), in_mounts(kPrivateTmp) + as_user(kNameless, kNameless) + Words{"unshare", "--map-root-user"} + kOwnPids);
+  Contained jvm(
+      jdk(), in_mounts(kPrivateTmp) + as_user(kNameless, kNameless) + Words{"unshare", "--map-root-user"} + kOwnPids);
   EXPECT_THAT(jvm.tool({"stat"}), Succeeds());
   jvm.expect_everything_to_work();
 }
@@ -104,7 +107,8 @@ TEST_P(ContainerAsRoot, UserNamespace) {
 // As `kubectl debug` gives it: root, with Docker's default capabilities, which lack CAP_SYS_PTRACE.
 TEST_P(ContainerAsRoot, FromASidecarThatSharesOnlyPids) {
   Contained jvm(jdk(), in_mounts(kPrivateTmp, {"--net", "--ipc", "--uts"}) + as_user(kNameless, kNameless));
-  jvm.expect_everything_to_work({"unshare", "--mount", "--net", "setpriv", "--bounding-set", "-all,+setuid,+setgid,+kill,+chown,+dac_override,+fowner"});
+  jvm.expect_everything_to_work({"unshare", "--mount", "--net", "setpriv", "--bounding-set",
+                                 "-all,+setuid,+setgid,+kill,+chown,+dac_override,+fowner"});
 }
 
 TEST_P(ContainerAsRoot, FromASidecarWithTheSameUser) {
@@ -116,16 +120,28 @@ TEST_P(ContainerAsRoot, FromASidecarWithTheSameUser) {
 }
 
 TEST_P(ContainerAsRoot, NoexecTmp) {
-  Contained jvm(jdk(), in_mounts("mount -t tmpfs -o mode=1777,noexec none /tmp; mount -t tmpfs -o mode=1777 none /dev/shm; mount -o remount,bind,ro /") +
+  Contained jvm(jdk(), in_mounts("mount -t tmpfs -o mode=1777,noexec none /tmp; mount -t tmpfs -o mode=1777 none "
+                                 "/dev/shm; mount -o remount,bind,ro /") +
                            as_user(kNobody, kNobody));
   jvm.expect_everything_to_work();
 }
 
 TEST_P(ContainerAsRoot, TmpIsAnAbsoluteLink) {
-  const Words jdk_mount{"--ro-bind", "/usr", "/usr", "--ro-bind", "/etc", "/etc", "--ro-bind-try", cache_directory(), cache_directory(),
-                        "--ro-bind", jdk().home, jdk().home};
-  Contained jvm(jdk(), Words{"bwrap", "--die-with-parent", "--unshare-pid", "--proc", "/proc", "--dev", "/dev", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64",
-                             "/lib64", "--ro-bind", "/tmp/public", "/mnt", "--tmpfs", "/opt", "--symlink", "/opt", "/tmp"} + jdk_mount);
+  const Words jdk_mount{
+      "--ro-bind",       "/usr",      "/usr",     "--ro-bind", "/etc", "/etc", "--ro-bind-try", cache_directory(),
+      cache_directory(), "--ro-bind", jdk().home, jdk().home};
+  Contained jvm(jdk(), Words{"bwrap",         "--die-with-parent",
+                             "--unshare-pid", "--proc",
+                             "/proc",         "--dev",
+                             "/dev",          "--symlink",
+                             "usr/lib",       "/lib",
+                             "--symlink",     "usr/lib64",
+                             "/lib64",        "--ro-bind",
+                             "/tmp/public",   "/mnt",
+                             "--tmpfs",       "/opt",
+                             "--symlink",     "/opt",
+                             "/tmp"} +
+                           jdk_mount);
   const auto ours_before = entries_of("/opt");
   EXPECT_THAT(jvm.tool({"stat"}), Succeeds());
   const std::string file = text_at(jvm.tool({"--json", "GC.heap_dump", "/tmp/inside.hprof"}).record("file"), "path");
@@ -141,16 +157,22 @@ TEST(RuntimeOnlyAsRoot, ARootThatHoldsOnlyJlinksRuntime) {
       LD_LIBRARY_PATH=$0/lib/server ldd "$0"/bin/java "$0"/lib/server/libjvm.so "$0"/lib/libzip.so "$0"/lib/libinstrument.so |
         grep -o '/[^ ]* (' | tr -d ' (' | sort -u | while read -r library; do
           case $library in */ld-linux*) cp --parents -L "$library" . ;; *) [ -e "jre/lib/${library##*/}" ] || cp -L "$library" jre/lib/ ;; esac
-        done; rm -f jre/lib/libjvm.so)", usual_jdk().home, built("target.jar")});
+        done; rm -f jre/lib/libjvm.so)",
+             usual_jdk().home, built("target.jar")});
   Contained jvm({usual_jdk().release, "/jre"},
-                Words{"env", "LD_LIBRARY_PATH=/jre/lib/server:/jre/lib", "unshare", "--pid", "--fork", "--kill-child", "--net", "--root=/tmp/root", "--mount-proc",
-                      "--setuid=4242", "--setgid=4242"}, "/target.jar");
+                Words{"env", "LD_LIBRARY_PATH=/jre/lib/server:/jre/lib", "unshare", "--pid", "--fork", "--kill-child",
+                      "--net", "--root=/tmp/root", "--mount-proc", "--setuid=4242", "--setgid=4242"},
+                "/target.jar");
   jvm.expect_everything_to_work();
 }
 
 TEST(RefusalAsRoot, NoPlaceThatRunsCode) {
-  Contained jvm(usual_jdk(), in_mounts("mount -t tmpfs -o mode=1777,noexec none /tmp; mount -t tmpfs -o mode=1777 none /srv; " + kReadOnlyRoot) + as_user(kNobody, kNobody));
-  EXPECT_THAT(jvm.tool({}), AllOf(Fails(4, "/tmp is mounted noexec"), Fails(4, "/var/tmp: Read-only"), Fails(4, "--agent-dir")));
+  Contained jvm(usual_jdk(),
+                in_mounts("mount -t tmpfs -o mode=1777,noexec none /tmp; mount -t tmpfs -o mode=1777 none /srv; " +
+                          kReadOnlyRoot) +
+                    as_user(kNobody, kNobody));
+  EXPECT_THAT(jvm.tool({}),
+              AllOf(Fails(4, "/tmp is mounted noexec"), Fails(4, "/var/tmp: Read-only"), Fails(4, "--agent-dir")));
   EXPECT_THAT(jvm.tool({"threaddump"}), Succeeds());
   EXPECT_THAT(jvm.tool({"--agent-dir", "/srv"}), Succeeds());
   EXPECT_THAT(jvm.tool({}), Succeeds()) << "once loaded, it is found where it is";
@@ -174,7 +196,9 @@ TEST(RefusalAsRoot, BothUsersAreNamed) {
 }
 
 TEST(RefusalAsRoot, AJvmWithCapabilitiesStillAdmitsItsUser) {
-  Contained jvm(usual_jdk(), as_user(kNobody, kNobody) + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"}, "/tmp/public/target.jar");
+  Contained jvm(usual_jdk(),
+                as_user(kNobody, kNobody) + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"},
+                "/tmp/public/target.jar");
   for (const Words& command : {Words{"threaddump"}, {"stat"}, {"overview"}}) {
     EXPECT_THAT(jvm.tool(command, as_user(kNobody, kNobody)), Succeeds());
   }
@@ -196,7 +220,9 @@ TEST(TheTargetsLinksAsRoot, LeadNowhereThatItsUserCannotGo) {
   std::filesystem::permissions(guarded.path(), std::filesystem::perms::owner_all);
   write_file(guarded / "secret", "secret");
   Contained jvm(usual_jdk(), in_mounts("mount -t tmpfs -o mode=1777 none /var/tmp") + as_user(kNobody, kNobody));
-  const auto plant = [](const std::string& to, const std::string& at) { output_of(as_user(kNobody, kNobody) + Words{"ln", "-sfn", to, at}); };
+  const auto plant = [](const std::string& to, const std::string& at) {
+    output_of(as_user(kNobody, kNobody) + Words{"ln", "-sfn", to, at});
+  };
 
   plant(guarded / "made", "/tmp/.attach_pid" + jvm.id());
   EXPECT_THAT(jvm.tool({"VM.version"}), Fails(4, "is left over"));
@@ -211,7 +237,8 @@ TEST(TheTargetsLinksAsRoot, LeadNowhereThatItsUserCannotGo) {
 }
 
 TEST(DumpSpaceAsRoot, IsCheckedOnBothSidesBeforeThePause) {
-  Contained jvm(usual_jdk(), in_mounts("mount -t tmpfs -o mode=1777,size=8m none /tmp; " + kReadOnlyRoot) + as_user(kNobody, kNobody));
+  Contained jvm(usual_jdk(), in_mounts("mount -t tmpfs -o mode=1777,size=8m none /tmp; " + kReadOnlyRoot) +
+                                 as_user(kNobody, kNobody));
   jvm.target().ask("Scenes.keepMarkers 20000");
   const Folder small;
   output_of({"mount", "-t", "tmpfs", "-o", "size=4m", "none", small.path()});

@@ -34,8 +34,9 @@ TEST(CounterFile, DamageIsAnErrorAndNeverACrash) {
   stop_process(target.pid());
   const Path path = "/tmp/hsperfdata_root/" + target.id();
   const std::string whole = read_file(path);
-  for (const std::string& damaged : {std::string(), whole.substr(0, 20), whole.substr(0, 3000), "junk" + whole,
-                                     whole.substr(0, 32) + std::string(4000, '\xFF'), whole.substr(0, 28) + "\xFF\xFF\xFF\x7F" + whole.substr(32)}) {
+  for (const std::string& damaged :
+       {std::string(), whole.substr(0, 20), whole.substr(0, 3000), "junk" + whole,
+        whole.substr(0, 32) + std::string(4000, '\xFF'), whole.substr(0, 28) + "\xFF\xFF\xFF\x7F" + whole.substr(32)}) {
     write_file(path, damaged);
     EXPECT_THAT(target.tool({"stat"}), Fails(1, "counter file is damaged at offset"));
     EXPECT_THAT(tool({"ps"}), Prints("target.Main"));

@@ -10,9 +10,17 @@ TEST_P(BesideJattach, OperationsMatchExactly) {
   Target target(jdk());
   const std::string link = tool_named("jattach", folder);
   const std::string agent = built_library("native-agent");
-  for (const Words& words : {Words{"jcmd", "VM.version"}, {"jcmd", "help GC.run"}, {"jcmd", "No.such"}, {"printflag", "MaxHeapSize"},
-                             {"setflag", "PrintClassHistogram", "1"}, {"setflag", "MaxHeapSize", "1"}, {"inspectheap", "-wrong"}, {"nonsense"},
-                             {"load", agent, "true", "a=b"}, {"load", agent, "true", "return=3"}, {"load", "instrument", "false", built("java-agent.jar")}}) {
+  for (const Words& words : {Words{"jcmd", "VM.version"},
+                             {"jcmd", "help GC.run"},
+                             {"jcmd", "No.such"},
+                             {"printflag", "MaxHeapSize"},
+                             {"setflag", "PrintClassHistogram", "1"},
+                             {"setflag", "MaxHeapSize", "1"},
+                             {"inspectheap", "-wrong"},
+                             {"nonsense"},
+                             {"load", agent, "true", "a=b"},
+                             {"load", agent, "true", "return=3"},
+                             {"load", "instrument", "false", built("java-agent.jar")}}) {
     SCOPED_TRACE(join(words, " "));
     const Result ours = run(Words{link, target.id()} + words);
     const Result theirs = run(Words{"jattach", target.id()} + words);
@@ -21,7 +29,8 @@ TEST_P(BesideJattach, OperationsMatchExactly) {
   }
   output_of({"jattach", target.id(), "properties"});  // the first listing adds user.timezone
   for (const std::string operation : {"properties", "agentProperties", "threaddump"}) {
-    EXPECT_EQ(shape_of("", output_of({link, target.id(), operation})), shape_of("", output_of({"jattach", target.id(), operation})));
+    EXPECT_EQ(shape_of("", output_of({link, target.id(), operation})),
+              shape_of("", output_of({"jattach", target.id(), operation})));
   }
   EXPECT_NE(run({link, target.id(), "load", "/no/such.so", "true"}).code, 0);
   EXPECT_THAT(run({link, target.id(), "jcmd", "help", "GC.run"}), Prints("System.gc()"));
@@ -29,7 +38,8 @@ TEST_P(BesideJattach, OperationsMatchExactly) {
 
 TEST_P(BesideJattach, EveryListedDiagnosticCommandMatches) {
   const Folder folder;
-  const Start start{.options = {"-Xint", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary"}, .setting = {.directory = folder.path()}};
+  const Start start{.options = {"-Xint", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary"},
+                    .setting = {.directory = folder.path()}};
   Target for_ours(jdk(), start);
   Target for_theirs(jdk(), start);
   const std::string link = tool_named("jattach", folder);
@@ -37,7 +47,8 @@ TEST_P(BesideJattach, EveryListedDiagnosticCommandMatches) {
     const Result ours = run({link, for_ours.id(), "jcmd", command});
     const Result theirs = run({"jattach", for_theirs.id(), "jcmd", command});
     EXPECT_EQ(shape_of(command, ours.out), shape_of(command, theirs.out)) << command;
-    EXPECT_EQ(ours.code, theirs.code == 0 && fails_without_arguments(command, theirs.out) ? 1 : theirs.code) << command << ours;
+    EXPECT_EQ(ours.code, theirs.code == 0 && fails_without_arguments(command, theirs.out) ? 1 : theirs.code)
+        << command << ours;
   }
 }
 

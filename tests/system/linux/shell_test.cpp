@@ -13,15 +13,19 @@ void expect_completions(const std::function<std::string(const std::string& line)
   Target target(usual_jdk());
   EXPECT_THAT(complete("inject-agent --pid "), AllOf(HasSubstr(target.id()), Not(HasSubstr("threaddump"))));
   EXPECT_THAT(complete("inject-agent "), AllOf(HasSubstr(target.id()), HasSubstr("threaddump")));
-  EXPECT_THAT(complete("inject-agent 1 dumpheap --"), AllOf(HasSubstr("--force"), HasSubstr("--json"), Not(HasSubstr("--keep"))));
+  EXPECT_THAT(complete("inject-agent 1 dumpheap --"),
+              AllOf(HasSubstr("--force"), HasSubstr("--json"), Not(HasSubstr("--keep"))));
 }
 
 }  // namespace
 
 TEST(Completions, Bash) {
   expect_completions([](const std::string& line) {
-    return output_of({"bash", "-c", R"(. /tmp/completions; read -ra COMP_WORDS <<<"$0"; [[ $0 != *' ' ]] || COMP_WORDS+=('')
-        COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _inject_agent; echo "${COMPREPLY[*]}")", line}, with_tool_on_path("bash"));
+    return output_of(
+        {"bash", "-c", R"(. /tmp/completions; read -ra COMP_WORDS <<<"$0"; [[ $0 != *' ' ]] || COMP_WORDS+=('')
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _inject_agent; echo "${COMPREPLY[*]}")",
+         line},
+        with_tool_on_path("bash"));
   });
 }
 
@@ -29,7 +33,9 @@ TEST(Completions, Bash) {
 TEST(Completions, Zsh) {
   expect_completions([](const std::string& line) {
     return output_of({"zsh", "-fc", R"(compdef() {}; compadd() { print -- "$@" }; . /tmp/completions
-        words=("${(@s: :)1}"); CURRENT=$#words; _inject-agent)", "zsh", line}, with_tool_on_path("zsh"));
+        words=("${(@s: :)1}"); CURRENT=$#words; _inject-agent)",
+                      "zsh", line},
+                     with_tool_on_path("zsh"));
   });
 }
 
@@ -46,6 +52,8 @@ TEST(Manual, RendersWithoutWarnings) {
   EXPECT_EQ(page.err, "");
 }
 
-TEST(Executable, IsStatic) { EXPECT_THAT(output_of({"readelf", "--dynamic", tool_path()}), HasSubstr("no dynamic section")); }
+TEST(Executable, IsStatic) {
+  EXPECT_THAT(output_of({"readelf", "--dynamic", tool_path()}), HasSubstr("no dynamic section"));
+}
 
 }  // namespace inject::test

@@ -42,6 +42,7 @@ int main(int argc, char** argv) {
     return 1;
   }
   dprintf(STDOUT_FILENO, "ready\n");
-  for (FILE* client = NULL; (client = fdopen(accept(listener, NULL, NULL), "r")) != NULL; (void)fclose(client)) answer(client);
+  for (FILE* client = NULL; (client = fdopen(accept(listener, NULL, NULL), "r")) != NULL; (void)fclose(client))
+    answer(client);
   return 1;
 }

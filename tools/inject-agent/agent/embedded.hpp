@@ -14,7 +14,7 @@ struct EmbeddedFile {
 };
 
 struct EmbeddedAgent {
-  platform::CLibrary c_library;
+  platform::CLibrary c_library{};
   EmbeddedFile file;
 };
 

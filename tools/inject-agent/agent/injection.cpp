@@ -35,7 +35,8 @@ void require_new_enough_glibc(platform::Process& process, std::string_view agent
     std::optional<int> newest;
     for (std::size_t at = 0; (at = library.find(kPrefix, at)) != std::string_view::npos;) {
       at += kPrefix.size();
-      newest = std::max(newest, parse_number<int>(library.substr(at, library.find_first_not_of("0123456789", at) - at)));
+      newest =
+          std::max(newest, parse_number<int>(library.substr(at, library.find_first_not_of("0123456789", at) - at)));
     }
     return newest;
   };
@@ -47,7 +48,10 @@ void require_new_enough_glibc(platform::Process& process, std::string_view agent
     glibc->read(start);
     const auto has = newest_in(start);
     if (const auto needs = newest_in(agent); has && needs > has) {
-      throw Failure(Exit::failed, fmt::format("this build's agent needs glibc 2.{}, and JVM {} runs on 2.{}", *needs, number(process.pid()), *has), kUseRelease);
+      throw Failure(Exit::failed,
+                    fmt::format("this build's agent needs glibc 2.{}, and JVM {} runs on 2.{}", *needs,
+                                number(process.pid()), *has),
+                    kUseRelease);
     }
     return;
   }

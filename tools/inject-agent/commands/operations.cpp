@@ -13,7 +13,11 @@ namespace inject::tool {
 void report_reply(Invocation& invocation, std::string_view text, const std::optional<Failure>& failure) {
   render::Output& output = invocation.output;
   if (output.settings().json) {
-    output.emit(json::object{{"type", "reply"}, {"ok", !failure}, {"text", valid_utf8(text)}});
+    json::object reply{{"type", "reply"}, {"ok", !failure}};
+    reply["text"] = is_plain_text(text) ? json::value(text) : json::value(valid_utf8(text));
+    output.emit(reply);
+  } else if (!failure && text.ends_with('\n') && is_plain_text(text)) {
+    output.print(text);  // with no copy: it may be megabytes
   } else if (!failure && !text.empty()) {
     output.print(text.ends_with('\n') ? printable(text) : printable(text) + "\n");
   }

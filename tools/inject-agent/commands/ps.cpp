@@ -56,17 +56,17 @@ std::string jvm_table(const std::vector<json::object>& jvms, const render::Style
 void run_ps(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   std::vector<json::object> jvms;
-  const auto add = [&](platform::Process& process) {
+  const auto describe = [&](platform::Process& process) {
     const auto counters = attach::usable_counters(process);
     const std::string main = attach::main_name(process, counters);
-    if (name_selects(arguments, main)) jvms.push_back(describe_jvm(process, counters, main));
+    return name_selects(arguments, main) ? std::optional(describe_jvm(process, counters, main)) : std::nullopt;
   };
   if (arguments.has("pid")) {
     attach::Jvm jvm(given_pid(arguments), arguments.duration("timeout"));
     jvm.require_hotspot();
-    add(jvm.process());
+    jvms.push_back(describe(jvm.process()).value());
   } else {
-    attach::for_each_jvm(add);
+    jvms = attach::describe_jvms<json::object>(describe);
   }
   invocation.output.emit(jvms, [&] {
     if (!arguments.has("quiet")) return jvm_table(jvms, invocation.output.style());

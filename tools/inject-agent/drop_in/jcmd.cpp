@@ -39,16 +39,14 @@ struct ListedJvm {
 
 // As the JDK lists them: not those that we may not attach to.
 std::vector<ListedJvm> listed_jvms() {
-  std::vector<ListedJvm> jvms;
-  attach::for_each_jvm([&](platform::Process& process) {
+  return attach::describe_jvms<ListedJvm>([](platform::Process& process) -> std::optional<ListedJvm> {
     const auto counters = attach::usable_counters(process);
     const auto obstacle = attach::find_obstacle(process, counters, process.door().is_open());
-    if (obstacle && obstacle->failure.code() != Exit::timed_out) return;
+    if (obstacle && obstacle->failure.code() != Exit::timed_out) return std::nullopt;
     const std::string main = attach::main_name(process, counters);
     const std::string_view command = counters ? counters->text("sun.rt.javaCommand").value_or("") : "";
-    jvms.push_back({process.pid(), main, command.empty() ? main : std::string(command)});
+    return ListedJvm{process.pid(), main, command.empty() ? main : std::string(command)};
   });
-  return jvms;
 }
 
 std::vector<Pid> select_pids(const std::string& target) {

@@ -52,7 +52,7 @@ void Output::emit(std::span<const json::object> records, const std::function<std
   }
   std::string lines;
   for (const json::object& record : records) {
-    lines += json::serialize(record);
+    lines = std::move(lines) + json::serialize(record);
     if (pid_ && !record.contains("pid")) {
       lines.back() = ',';
       lines += fmt::format("\"pid\":{}}}", number(*pid_));
