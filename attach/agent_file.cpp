@@ -31,15 +31,21 @@ bool is_stale_in(platform::Process& process, const Path& path) {
 bool usable_in_place(platform::Process& process, const Path& path, bool jar) {
   platform::FileView& files = process.files();
   if (files.identify(path) != platform::own_files().identify(path) || !files.open(path)) return false;
+  try {
+    process.spell_path(path);
+  } catch (const Failure&) {  // the copy gets a plain name
+    return false;
+  }
   // The JVM takes a jar's path to end at the first '='.
   return jar ? !contains(to_text(path), "=") : files.runs_code(path) && !is_stale_in(process, path);
 }
 
 Path stage_copy(platform::Process& process, const Path& path, const std::string& bytes, bool jar,
                 const std::optional<Path>& chosen_parent) {
-  // The name is kept, as a manifest's Boot-Class-Path may refer to it.
+  // The name is kept where it can be, as a manifest's Boot-Class-Path may refer to it.
   std::string name = to_text(path.filename());
-  std::ranges::replace(name, '=', '_');
+  std::ranges::replace_if(
+      name, [](char letter) { return letter == '=' || (letter & 0x80) != 0; }, '_');
   const Path directory = private_directory(process, jar ? Use::data : Use::code, chosen_parent) /
                          fmt::format("{:016x}", std::hash<std::string>{}(bytes));
   process.files().ensure_private_directory(directory);

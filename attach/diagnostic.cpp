@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/printable.hpp"
 #include "base/text.hpp"
 
 namespace inject::attach {
@@ -33,32 +34,37 @@ constexpr std::array<SuccessMark, 9> kSuccessMarks{{{"GC.heap_dump", "Heap dump 
                                                     {"System.dump_map", "Memory map dumped"}}};
 
 // How the first line starts when one of the other commands refuses.
-constexpr std::array<std::string_view, 18> kComplaints{"Could not ",
-                                                       "Error opening",
-                                                       "Error: ",
-                                                       "Failed",
-                                                       "Invalid ",
-                                                       "Unable to ",
-                                                       "Warning: Failed",
-                                                       "Help unavailable",
-                                                       "Syntax error",
-                                                       "Integer parsing error",
-                                                       "Parallel thread number out of range",
-                                                       "Native memory tracking is not enabled",
-                                                       "Native memory tracking has been shutdown",
-                                                       "Detail tracking is not enabled",
-                                                       "No baseline for comparison",
-                                                       "No detail baseline for comparison",
-                                                       "At most one of the following option",
-                                                       "No recording data found"};
+constexpr auto kComplaints = std::to_array<std::string_view>({
+    "Could not ",
+    "Error opening",
+    "Error: ",
+    "Failed",
+    "Invalid ",
+    "Unable to ",
+    "Warning: Failed",
+    "Help unavailable",
+    "Syntax error",
+    "Integer parsing error",
+    "Parallel thread number out of range",
+    "Native memory tracking is not enabled",
+    "Native memory tracking has been shutdown",
+    "Detail tracking is not enabled",
+    "No baseline for comparison",
+    "No detail baseline for comparison",
+    "At most one of the following option",
+    "No recording data found",
+});
 
-constexpr std::array<std::string_view, 7> kComplaintsWithin{"requires -XX:",
-                                                            "should run with -XX:",
-                                                            " is not supported",
-                                                            "did not match any known",
-                                                            "Target VM does not support",
-                                                            "Compilation memory statistics disabled",
-                                                            "Flight Recorder can not be used"};
+constexpr auto kComplaintsWithin = std::to_array<std::string_view>({
+    "requires -XX:",
+    "should run with -XX:",
+    " is not supported",
+    "did not match any known",
+    "Target VM does not support",
+    "Compilation memory statistics disabled",
+    "(unavailable)",
+    "Flight Recorder can not be used",
+});
 
 bool names_an_exception(std::string_view line) {
   const std::string_view word = line.substr(0, line.find(':'));
@@ -117,6 +123,19 @@ Request diagnostic_request(const std::string& line) {
   // "VM.flags -all" is a hundred kilobytes, and a second line is a second command.
   const bool brief = is_brief(diagnostic_name(line)) && !contains(line, "-all") && !contains(line, "\n");
   return {"jcmd", {line}, brief};
+}
+
+std::string respell_paths(const std::string& line, const std::function<std::string(const std::string& path)>& spell) {
+  if (is_plain_text(line) ||
+      !is_among(diagnostic_name(line), {"GC.heap_dump", "JVMTI.agent_load", "Compiler.directives_add", "VM.cds"})) {
+    return line;
+  }
+  for (const std::string& argument : diagnostic_arguments(line)) {
+    if (argument.starts_with('-') || argument.ends_with("_dump")) continue;
+    const std::size_t at = line.find(argument);
+    return at == std::string::npos ? line : std::string(line).replace(at, argument.size(), spell(argument));
+  }
+  return line;
 }
 
 bool is_harmless_diagnostic(std::string_view line) {

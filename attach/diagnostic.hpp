@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ std::string_view diagnostic_name(std::string_view line);
 std::vector<std::string> diagnostic_arguments(std::string_view line);
 
 Request diagnostic_request(const std::string& line);
+
+// The line with each path that is not ASCII passed through `spell`, if HotSpot itself is going to open it.
+std::string respell_paths(const std::string& line, const std::function<std::string(const std::string& path)>& spell);
 
 // Whether the command is known to change nothing and to pause no longer than a thread dump.
 bool is_harmless_diagnostic(std::string_view line);

@@ -49,6 +49,7 @@ Path choose_dump_directory(platform::Process& process, const Path& destination_d
   for (const Path& directory : candidates) {
     try {
       const platform::Volume volume = files.writable_volume(directory);
+      process.spell_path(directory);
       require_room(directory, volume.free_bytes, estimate, "space");
       if (!volume.in_memory) return directory;
       require_room(directory, process.memory_headroom().value_or(UINT64_MAX), estimate, "the JVM's memory");

@@ -24,10 +24,6 @@ Jvm::Jvm(Pid pid, std::optional<Millis> timeout) : process_(platform::open_proce
   if (!process_) throw no_such_process(pid);
 }
 
-Failure Jvm::exited() const {
-  return {Exit::failed, fmt::format("JVM {} exited before the command had finished", number(pid()))};
-}
-
 Watchdog Jvm::watchdog(Phase phase, std::string activity) {
   const std::optional<Millis> limit = phase == Phase::handshake ? handshake_timeout() : timeout_;
   const auto start = Clock::now();

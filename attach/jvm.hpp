@@ -39,7 +39,7 @@ class Jvm {
   enum class Phase { handshake, operation };
   Watchdog watchdog(Phase phase, std::string activity);
 
-  [[nodiscard]] Failure exited() const;
+  [[nodiscard]] Failure exited() const { return platform::exited_early(pid()); }
 
  private:
   Reply exchange(const Request& request, Dialect dialect, Phase phase, const std::function<void()>& while_waiting);

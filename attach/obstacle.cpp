@@ -73,7 +73,8 @@ std::optional<Obstacle> find_obstacle(platform::Process& process, const std::opt
                                       bool listening) {
   const Pid pid = process.pid();
   if (auto obstacle = identity_obstacle(process)) return obstacle;
-  if (auto problem = process.door().access_problem()) return Obstacle{"no access", std::move(*problem)};
+  if (auto problem = process.door().access_problem())
+    return Obstacle{problem->code() == Exit::denied ? "no access" : "other architecture", std::move(*problem)};
   if (process.vitality() == platform::Vitality::stopped) return Obstacle{"stopped", stopped_process(pid)};
   if (listening) return std::nullopt;
 

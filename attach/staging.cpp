@@ -26,6 +26,7 @@ Path private_directory(platform::Process& process, Use use, const std::optional<
   for (const Path& parent : chosen_parent ? std::vector{*chosen_parent} : process.temporary_directories()) {
     try {
       process.files().writable_volume(parent);
+      process.spell_path(parent);
       if (use == Use::code && !process.files().runs_code(parent)) {
         throw Failure(Exit::denied, to_text(parent) + " is mounted noexec");
       }

@@ -50,7 +50,7 @@ std::optional<Failure> judge_load(const Request& request, const Reply& reply) {
                    fmt::format("the agent {} refused to start: Agent_OnAttach returned {}", library, *code),
                    "Check its options. Agents usually explain in the JVM's own output.");
   }
-  if (contains(reply.text, "Agent_OnAttach is not available")) {
+  if (contains(reply.text, "Agent_OnAttach") && contains(reply.text, " is not available")) {
     return Failure(Exit::failed, fmt::format("{} does not export Agent_OnAttach", library),
                    "An agent with only Agent_OnLoad can be loaded at start-up alone, with -agentpath.");
   }
@@ -108,13 +108,15 @@ void require_agents_allowed(Jvm& jvm) {
 }
 
 Reply send_permitted(Jvm& jvm, const Request& request, const std::function<void()>& while_waiting) {
-  if (request.operation == "jcmd" && !request.arguments.empty()) {
-    for (const std::string_view line : split(request.arguments[0], "\n")) {
-      // JDK 11 and 17 forget to check the flag on this path.
-      if (diagnostic_name(line) == "JVMTI.agent_load") require_agents_allowed(jvm);
-    }
+  if (request.operation != "jcmd" || request.arguments.empty()) return jvm.send(request, while_waiting);
+  for (const std::string_view line : split(request.arguments[0], "\n")) {
+    // JDK 11 and 17 forget to check the flag on this path.
+    if (diagnostic_name(line) == "JVMTI.agent_load") require_agents_allowed(jvm);
   }
-  return jvm.send(request, while_waiting);
+  Request spelled = request;
+  spelled.arguments[0] = respell_paths(
+      request.arguments[0], [&](const std::string& path) { return jvm.process().spell_path(to_path(path)); });
+  return jvm.send(spelled, while_waiting);
 }
 
 std::string ask(Jvm& jvm, const Request& request, const std::function<void()>& while_waiting) {

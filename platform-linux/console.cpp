@@ -31,6 +31,9 @@ void set_handler(int signal, void (*handler)(int), struct sigaction* before = nu
 
 }  // namespace
 
+const std::string_view kProgramSuffix;
+const std::string_view kPathListSeparator = ":";
+
 std::vector<std::string> start_console(int argc, char** argv) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
     struct sigaction before {};

@@ -9,9 +9,6 @@
 namespace inject::platform {
 namespace {
 
-// musl's default of 128 KiB is below what HotSpot needs for its guard and shadow pages.
-constexpr std::size_t kStackBytes = std::size_t{2} << 20;
-
 // The names of the symbols that a library defines or needs.
 std::string_view symbol_names(const dl_phdr_info& library) {
   ElfW(Addr) table = 0;
@@ -49,7 +46,7 @@ bool start_thread(std::function<void()> body) {
   auto owned = std::make_unique<Body>(std::move(body));
   pthread_attr_t attributes;
   if (::pthread_attr_init(&attributes) != 0) return false;
-  ::pthread_attr_setstacksize(&attributes, kStackBytes);
+  ::pthread_attr_setstacksize(&attributes, kAgentStackBytes);
   ::pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   const auto run = [](void* handed_over) -> void* {
     ::pthread_setname_np(::pthread_self(), "inject-agent");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/failure.hpp"
+#include "base/pid.hpp"
 #include "platform/stream.hpp"
 
 namespace inject::platform {
@@ -23,6 +24,10 @@ enum class Readiness {
   starting,
   deaf,  // started with -Xrs, so it cannot be asked to listen
 };
+
+inline Failure exited_early(Pid pid) {
+  return {Exit::failed, "JVM " + std::to_string(number(pid)) + " exited before the command had finished"};
+}
 
 // The system's way in to a JVM's attach listener.
 class AttachDoor {

@@ -10,6 +10,9 @@
 // The tool's own process: its arguments, output and interrupts.
 namespace inject::platform {
 
+extern const std::string_view kProgramSuffix;
+extern const std::string_view kPathListSeparator;
+
 enum class Sink { out, err };
 
 // Prepares the output, starts catching interrupts, and returns the arguments as UTF-8, the program's name first.

@@ -13,6 +13,9 @@ namespace inject::platform {
 // Connects to the tool's Endpoint without blocking. Null if that fails.
 std::unique_ptr<Stream> connect_to_endpoint(const std::string& name);
 
+// Some systems' default is below what HotSpot needs for its guard and shadow pages.
+inline constexpr unsigned kAgentStackBytes = 2 << 20;
+
 // Starts a detached thread with a stack that is large enough to call Java. `body` must not throw.
 [[nodiscard]] bool start_thread(std::function<void()> body);
 

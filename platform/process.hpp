@@ -81,7 +81,7 @@ class Process {
   // The name of the directory that holds its user's copies of agents, the same from every namespace.
   virtual std::string staging_directory_name() = 0;
 
-  // How to write `path` in an attach request so that the JVM opens that file.
+  // How to write `path` in an attach request so that the JVM opens that file. Throws Failure if there is no way.
   virtual std::string spell_path(const Path& path) = 0;
 
   virtual AttachDoor& door() = 0;

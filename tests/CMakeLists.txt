@@ -35,6 +35,22 @@ if(NOT INJECT_SANITIZE)
   gtest_discover_tests(system-tests ${discovery} TEST_FILTER *Fleet*:-*AsRoot* PROPERTIES TIMEOUT 300 RUN_SERIAL "${CMAKE_CROSSCOMPILING}")
 endif()
 
+if(WIN32)
+  file(GLOB windows_only support/windows/*.cpp system/windows/*.cpp)
+  set_source_files_properties(${windows_only} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # windows.h has many macros
+  target_link_libraries(system-tests PRIVATE ws2_32)
+endif()
+if(MINGW)
+  foreach(target IN LISTS test_targets)
+    target_link_options(${target} PRIVATE -static -s)
+    target_compile_options(${target} PRIVATE -Wa,-mbig-obj)
+  endforeach()
+endif()
+if(CMAKE_CROSSCOMPILING)
+  add_test(NAME console-completions-and-zip COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/system/windows/from-outside ${PROJECT_BINARY_DIR})
+  set_tests_properties(console-completions-and-zip PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
+endif()
+
 # The tests' own speed does not matter, and their build time does.
 foreach(target IN LISTS test_targets)
   target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)

@@ -10,6 +10,8 @@ else
   export INJECT_CACHE=${INJECT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/inject-agent}
 fi
 
+WINDOWS_JDKS=(17 21 24)
+
 need_debian_packages() {
   local package missing=() as_root=()
   for package; do
@@ -47,6 +49,54 @@ need_agent_toolchains() {
   platform=linux-$(uname -m | sed 's/x86_64/64/')
   need_conda_environment glibc-2.17 "gxx_impl_$platform=13" "sysroot_$platform=2.17"
   need_conda_environment zig zig=0.15
+}
+
+# Debian has no MinGW build of Boost.Program_options, so its sources come from the source package, through a private
+# list made from the machine's own.
+need_program_options_sources() {
+  local sources=$INJECT_CACHE/program-options work apt
+  [[ -e $sources/cmdline.cpp ]] && return 0
+  echo "Fetching: the sources of Boost.Program_options" >&2
+  work=$(mktemp -d)
+  mkdir -p "$work/lists/partial" "$work/parts" "$sources"
+  find /etc/apt/sources.list* -name '*.list' -exec sed -n 's/^deb /deb-src /p' {} + >"$work/sources.list"
+  find /etc/apt/sources.list* -name '*.sources' -exec sed -s -e 's/^Types:.*/Types: deb-src/' -e '$G' {} + >"$work/parts/all.sources"
+  apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update >&2 || true # a third party's list may have no sources
+  (cd "$work" && "${apt[@]}" source --download-only boost1.81) >&2
+  tar -xf "$work"/boost1.81_*.orig.tar.* -C "$sources" --wildcards '*/libs/program_options/src/*' --transform 's|.*/||'
+  rm -rf "$work"
+}
+
+# build_for_windows [-DSETTING...]. Leaves a Wine server running until the script ends.
+build_for_windows() {
+  local release
+  need_debian_packages g++-mingw-w64-x86-64-posix libz-mingw-w64-dev wine wine64 wine64-preloader googletest xz-utils
+  need_program_options_sources
+  for release in "${WINDOWS_JDKS[@]}"; do
+    need_conda_environment "windows-jdk-$release" --platform win-64 "openjdk=$release"
+  done
+  start_wine
+  build windows "$@" "-DINJECT_PROGRAM_OPTIONS_SOURCES=$INJECT_CACHE/program-options" \
+    "-DINJECT_JNI_INCLUDE=$INJECT_CACHE/windows-jdk-17/Library/lib/jvm/include"
+}
+
+# A prefix of our own, so that the only Windows processes that --all can see are ours.
+start_wine() {
+  export WINEPREFIX=$ROOT/build-windows/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=;winemenubuilder.exe=d' LC_ALL=C.UTF-8
+  unset DISPLAY JAVA_HOME
+  mkdir -p "$WINEPREFIX"
+  trap 'wineserver --kill' EXIT
+  {
+    wine reg add 'HKCU\Software\Wine\Drivers' /v Graphics /d null /f
+    wineserver --kill
+    wineserver --wait
+    wineserver --persistent
+    wineboot
+    # Or the first JVM would start Wine's desktop, which would inherit that JVM's pipes and keep them open.
+    wine notepad &
+  } </dev/null >/dev/null 2>&1
 }
 
 # build PRESET [-DSETTING...] [-- TARGET...]. It is silent unless something fails or there is work to show.

@@ -2,13 +2,7 @@
 
 #include <array>
 #include <boost/json/parse.hpp>
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/env.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/io.hpp>
-#include <boost/process/search_path.hpp>
-#include <boost/process/start_dir.hpp>
+#include <boost/process.hpp>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -61,7 +55,7 @@ struct Child::State {
   void await(std::string_view what, Condition holds) {
     std::unique_lock held(collected->lock);
     bool met = false;
-    collected->changed.wait_for(held, std::chrono::minutes(2),
+    collected->changed.wait_for(held, std::chrono::minutes(1),
                                 [&] { return (met = holds()) || collected->open_pipes == 0; });
     if (!met) {
       throw std::runtime_error(name + " did not give " + std::string(what) + ":\n" + collected->result.out +
@@ -102,7 +96,8 @@ Child::Child(const Words& command, const Setting& setting) {
   std::vector<Path::string_type> arguments;
   for (const std::string& word : std::span(command).subspan(1)) arguments.push_back(to_path(word).native());
   const auto collected = state_->collected;
-  keep_from_children(state_->input.native_sink());
+  for (const auto end : {state_->input.native_sink(), collected->out.native_source(), collected->err.native_source()})
+    keep_from_children(end);
   const Path directory = setting.directory.empty() ? std::filesystem::current_path() : setting.directory;
   state_->child =
       bp::child(bp::exe = program.native(), bp::args = arguments, environment, bp::start_dir = directory.native(),

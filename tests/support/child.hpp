@@ -43,7 +43,7 @@ struct Setting {
 };
 
 // A process that the test started, with its output collected as it comes. It is killed with this object.
-// Every wait throws after two minutes, with all that the process printed.
+// Every wait throws after a minute, with all that the process printed.
 class Child {
  public:
   // The first word is a path, or a name on the PATH.

@@ -42,9 +42,8 @@ std::string built(std::string_view name) {
 
 std::string built_library(std::string_view name) { return built(name).append(kLibrarySuffix); }
 
-Folder::Folder()
-    : path_(std::filesystem::temp_directory_path() /
-            to_path("a földer 日本 " + std::to_string(std::random_device()()))) {
+Folder::Folder(const std::string& name)
+    : path_(std::filesystem::temp_directory_path() / to_path(name + std::to_string(std::random_device()()))) {
   std::filesystem::create_directory(path_);
 }
 

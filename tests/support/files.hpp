@@ -21,10 +21,10 @@ Path cache_directory();
 std::string built(std::string_view name);
 std::string built_library(std::string_view name);
 
-// An empty directory, with a space and another script in its name, that is removed with this object.
+// An empty directory, by default with a space and another script in its name, that is removed with this object.
 class Folder {
  public:
-  Folder();
+  explicit Folder(const std::string& name = "a földer 日本 ");
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
   ~Folder();

@@ -21,6 +21,13 @@ int release_of(const Path& home) {
 
 std::string Jdk::program(std::string_view name) const { return to_text(home / "bin" / name).append(kProgramSuffix); }
 
+std::vector<std::string> Jdk::tool(std::string_view name) const {
+  // These tools run for a moment, and start sooner so.
+  std::vector<std::string> words{program(name), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"};
+  for (const std::string& option : system_jvm_options()) words.push_back("-J" + option);
+  return words;
+}
+
 const std::vector<Jdk>& jdks() {
   static const std::vector<Jdk> found = [] {
     std::map<int, Path> homes;

@@ -14,6 +14,9 @@ struct Jdk {
   Path home;
 
   [[nodiscard]] std::string program(std::string_view name) const;
+
+  // The words that start one of its tools, such as jcmd, with the options that this system needs.
+  [[nodiscard]] std::vector<std::string> tool(std::string_view name) const;
 };
 
 inline std::ostream& operator<<(std::ostream& stream, const Jdk& jdk) { return stream << "JDK " << jdk.release; }

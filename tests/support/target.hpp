@@ -44,7 +44,7 @@ class Target : public Child {
 
   // Runs the JDK's own jcmd on it.
   [[nodiscard]] std::string jcmd(const Words& arguments) const {
-    return output_of(Words{jdk_.program("jcmd"), id()} + arguments);
+    return output_of(jdk_.tool("jcmd") + Words{id()} + arguments);
   }
 
   // Checks that it still works, ends it, and checks that it printed nothing but its answers and JEP 451's warning.

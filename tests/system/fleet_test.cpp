@@ -64,7 +64,7 @@ TEST(Fleet, NamePicksOneOrListsThem) {
   EXPECT_THAT(tool({"--name", "target.Main"}),
               AllOf(Fails(2, one.id() + "  target.Main"), Fails(2, two.id() + "  target.Main")));
   EXPECT_THAT(tool({"--name", "nothing"}), AllOf(Fails(3, "contains 'nothing'"), Fails(3, "target.jar")));
-  EXPECT_THAT(tool({"--name", "", "--all"}), Fails(2, "--name is empty"));
+  EXPECT_THAT(tool({"--name", " ", "--all"}), Fails(2, "--name is empty"));
   EXPECT_EQ(tool({"--name", "target.main", "--all", "--json"}).records("overview").size(), 2U);
 }
 

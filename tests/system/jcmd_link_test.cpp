@@ -18,20 +18,37 @@ SUITE_ON_EACH_JDK(JcmdLink);
 
 // Two JVMs get the same commands in the same order, one from each tool, as many commands change what follows.
 TEST_P(JcmdLink, EveryListedCommandMatchesTheRealJcmd) {
-  const Folder folder;
+  const Folder folder("ascii-");  // the real jcmd.exe cannot print other paths
   const Start start{.options = {"-Xint", "-XX:+UseSerialGC", "-XX:NativeMemoryTracking=summary"},
                     .setting = {.directory = folder.path()}};
   Target for_ours(jdk(), start);
   Target for_theirs(jdk(), start);
   const std::string link = tool_named("jcmd", folder);
+  // The real jcmd is slow to start, so it gets in one file all the commands that will not end its run.
+  const std::string divider = "Help unavailable : 'divider' : No such command\n";
+  std::string script;
+  std::vector<std::pair<std::string, Result>> batched;
   for (const std::string& command : listed_diagnostic_commands(for_ours)) {
-    SCOPED_TRACE(command);
-    const Result ours = run({link, for_ours.id(), command});
-    const Result theirs = run({jdk().program("jcmd"), for_theirs.id(), command});
-    EXPECT_THAT(ours.out, StartsWith(for_ours.id() + ":"));
-    EXPECT_EQ(shape_of(command, ours.out), shape_of(command, theirs.out));
-    EXPECT_EQ(trim(ours.err), trim(theirs.err));
-    EXPECT_EQ(ours.code, fails_without_arguments(command, theirs.out) ? 1 : theirs.code) << ours;
+    Result ours = run({link, for_ours.id(), command});
+    ASSERT_THAT(ours.out, StartsWith(for_ours.id() + ":\n")) << command;
+    if (ours.err.empty()) {
+      script += command + "\nhelp divider\n";
+      batched.emplace_back(command, std::move(ours));
+    } else {
+      const Result theirs = run(jdk().tool("jcmd") + Words{for_theirs.id(), command});
+      EXPECT_EQ(ours.code, theirs.code) << command;
+      EXPECT_EQ(trim(ours.err), trim(theirs.err)) << command;
+    }
+  }
+  write_file(to_path(folder / "script"), script);
+  std::string rest = unix_lines(output_of(jdk().tool("jcmd") + Words{for_theirs.id(), "-f", "script"}, start.setting));
+  for (const auto& [command, ours] : batched) {
+    const std::size_t end = rest.find(divider);
+    ASSERT_NE(end, std::string::npos) << command;
+    const std::string theirs = rest.substr(0, end);
+    rest.erase(0, end + divider.size());
+    EXPECT_EQ(shape_of(command, ours.out), shape_of(command, theirs)) << command;
+    EXPECT_EQ(ours.code, fails_without_arguments(command, theirs) ? 1 : 0) << command << ": " << ours;
   }
 }
 
@@ -50,7 +67,7 @@ TEST_P(JcmdLink, ItsOwnFormsMatchExactly) {
                              {"VM.version", "extra"},
                              {"-f", script}}) {
     SCOPED_TRACE(join(words, " "));
-    expect_same(run(Words{link, target.id()} + words), run(Words{jdk().program("jcmd"), target.id()} + words));
+    expect_same(run(Words{link, target.id()} + words), run(jdk().tool("jcmd") + Words{target.id()} + words));
   }
   EXPECT_EQ(shape_of("", run({link, target.id(), "PerfCounter.print"}).out),
             shape_of("", target.jcmd({"PerfCounter.print"})));
@@ -74,7 +91,7 @@ TEST(JcmdLinkFile, IsReadAsPeopleSaveIt) {
 TEST(JcmdLinkFleet, ListsAndSelectsAsJcmdDoes) {
   const Folder folder;
   const std::string link = tool_named("jcmd", folder);
-  const std::string real = usual_jdk().program("jcmd");
+  const Words real = usual_jdk().tool("jcmd");
   Target one(usual_jdk(), {.program = {"-cp", built("target.jar"), "target.Main", "an", "argument"}});
   Target two(usual_jdk(), {.program = {"-jar", built("target.jar")}});
   Target closed(usual_jdk(), {.options = {"-XX:+DisableAttachMechanism"}});
@@ -87,10 +104,10 @@ TEST(JcmdLinkFleet, ListsAndSelectsAsJcmdDoes) {
     return lines;
   };
   for (const Words& words : {Words{}, {"-l"}, {"0", "VM.version"}, {"Main", "VM.version"}, {"target", "VM.version"}}) {
-    EXPECT_EQ(lines_of(Words{link} + words), lines_of(Words{real} + words)) << join(words, " ");
+    EXPECT_EQ(lines_of(Words{link} + words), lines_of(real + words)) << join(words, " ");
   }
   EXPECT_THAT(run({link, "MAIN", "VM.version"}),
-              Fails(run({real, "MAIN", "VM.version"}).code, "Could not find any processes matching"));
+              Fails(run(real + Words{"MAIN", "VM.version"}).code, "Could not find any processes matching"));
   EXPECT_THAT(run({link, "4000000", "PerfCounter.print"}), Fails(1, "no process"));
   EXPECT_THAT(run({link, "-h"}), Prints("Usage: jcmd"));
 }

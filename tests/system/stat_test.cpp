@@ -6,7 +6,7 @@ namespace {
 
 // By column title. A column that jstat shows as "-" is missing.
 std::map<std::string, double> jstat(const Jdk& jdk, const Target& target, const std::string& option) {
-  const std::string table = output_of({jdk.program("jstat"), option, target.id()});
+  const std::string table = output_of(jdk.tool("jstat") + Words{option, target.id()});
   const auto lines = split(table, "\r\n");
   const auto titles = split(lines.at(0), " ");
   const auto cells = split(lines.at(1), " ");

@@ -1,24 +1,26 @@
 #include "child_process.hpp"
 
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/group.hpp>
-#include <boost/process/io.hpp>
-#include <boost/process/search_path.hpp>
+#include <boost/process.hpp>
 
 #include "base/failure.hpp"
+#include "base/text.hpp"
 #include "platform/console.hpp"
 
 namespace inject::tool {
 
 namespace bp = boost::process;
 
+// Not Boost's search_path, which on Windows would make every run load the shell's libraries.
 std::optional<Path> find_jdk_program(const std::string& name) {
-  Path found;
-  if (const auto home = platform::own_environment("JAVA_HOME")) found = bp::search_path(name, {to_path(*home) / "bin"});
-  if (found.empty() && platform::own_environment("PATH")) found = bp::search_path(name);
-  return found.empty() ? std::nullopt : std::optional(found);
+  std::vector<Path> folders;
+  if (const auto home = platform::own_environment("JAVA_HOME")) folders.push_back(to_path(*home) / "bin");
+  const std::string path = platform::own_environment("PATH").value_or("");
+  for (const std::string_view folder : split(path, platform::kPathListSeparator)) folders.push_back(to_path(folder));
+  for (const Path& folder : folders) {
+    Path program = folder / (name + std::string(platform::kProgramSuffix));
+    if (std::error_code unreadable; std::filesystem::is_regular_file(program, unreadable)) return program;
+  }
+  return std::nullopt;
 }
 
 struct ChildProcess::State {
