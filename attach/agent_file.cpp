@@ -6,6 +6,7 @@
 
 #include "attach/description.hpp"
 #include "attach/launch.hpp"
+#include "attach/native_library.hpp"
 #include "attach/staging.hpp"
 #include "attach/verdict.hpp"
 #include "base/text.hpp"
@@ -13,22 +14,23 @@
 namespace inject::attach {
 namespace {
 
-// Otherwise it is a native library. Given any other file, the JVM would make its stacks executable, and warn.
-bool is_jar(const Path& path, platform::File& file) {
-  std::string start(4, '\0');
-  file.read(start);
-  if (start.starts_with("\177ELF") || start.starts_with("MZ")) return false;
-  if (start.starts_with("PK") || lower_case(to_text(path.extension())) == ".jar") return true;
-  throw Failure(Exit::failed, to_text(path) + " is not a shared library or a jar");
+// Otherwise it is a library that can be loaded safely.
+bool is_jar(platform::Process& process, const Path& path, std::string_view bytes) {
+  if (bytes.starts_with("PK") || lower_case(to_text(path.extension())) == ".jar") return true;
+  if (const auto problem = library_problem(bytes, process.c_library()))
+    throw Failure(Exit::failed, to_text(path) + " " + *problem);
+  return false;
 }
 
-// A library that was replaced since the JVM loaded it: loading that path again would run the old code.
-bool is_stale_in(platform::Process& process, const Path& path) {
-  return std::ranges::any_of(process.mapped_files(),
-                             [&](const auto& file) { return file.deleted && file.path == path; });
+// A copy is safer: the JVM would crash once a new build was written over the file, or keep running the old code if
+// the file was replaced. But a library that is loaded already must not get a second instance.
+bool library_belongs_in_place(platform::Process& process, const Path& path, std::string_view bytes) {
+  const auto loaded = std::ranges::find(process.mapped_files(), path, &platform::MappedFile::path);
+  if (loaded != process.mapped_files().end()) return !loaded->deleted;
+  return needs_its_neighbours(bytes) && process.files().runs_code(path);
 }
 
-bool usable_in_place(platform::Process& process, const Path& path, bool jar) {
+bool usable_in_place(platform::Process& process, const Path& path, std::string_view bytes, bool jar) {
   platform::FileView& files = process.files();
   if (files.identify(path) != platform::own_files().identify(path) || !files.open(path)) return false;
   try {
@@ -37,7 +39,7 @@ bool usable_in_place(platform::Process& process, const Path& path, bool jar) {
     return false;
   }
   // The JVM takes a jar's path to end at the first '='.
-  return jar ? !contains(to_text(path), "=") : files.runs_code(path) && !is_stale_in(process, path);
+  return jar ? !contains(to_text(path), "=") : library_belongs_in_place(process, path, bytes);
 }
 
 Path stage_copy(platform::Process& process, const Path& path, const std::string& bytes, bool jar,
@@ -46,7 +48,7 @@ Path stage_copy(platform::Process& process, const Path& path, const std::string&
   std::string name = to_text(path.filename());
   std::ranges::replace_if(
       name, [](char letter) { return letter == '=' || (letter & 0x80) != 0; }, '_');
-  const Path directory = private_directory(process, jar ? Use::data : Use::code, chosen_parent) /
+  const Path directory = private_directory(process, jar ? Use::data : Use::code, bytes.size(), chosen_parent) /
                          fmt::format("{:016x}", std::hash<std::string>{}(bytes));
   process.files().ensure_private_directory(directory);
   stage_file(process, directory / to_path(name), bytes);
@@ -63,14 +65,12 @@ Request agent_load_request(Jvm& jvm, const Path& file, const std::string& option
   Path path = std::filesystem::weakly_canonical(std::filesystem::absolute(file), unresolved);
   bool jar = false;
   if (const auto ours = platform::own_files().open(path)) {
-    jar = is_jar(path, *ours);
-    if (!usable_in_place(process, path, jar)) {
-      path =
-          stage_copy(process, path, platform::own_files().open(path)->read_all(kMaxAgentFileBytes), jar, chosen_parent);
-    }
+    const std::string bytes = ours->read_all(kMaxAgentFileBytes);
+    jar = is_jar(process, path, bytes);
+    if (!usable_in_place(process, path, bytes, jar)) path = stage_copy(process, path, bytes, jar, chosen_parent);
   } else if (const auto theirs = file.is_absolute() ? process.files().open(file) : nullptr) {
     path = file;
-    jar = is_jar(path, *theirs);
+    jar = is_jar(process, path, theirs->read_all(kMaxAgentFileBytes));
   } else {
     throw Failure(Exit::failed, fmt::format("{} is not a readable file, here or as the JVM sees it", to_text(file)),
                   "For a library on the JVM's own search path, use: load NAME false");

@@ -63,6 +63,7 @@ constexpr auto kComplaintsWithin = std::to_array<std::string_view>({
     "Target VM does not support",
     "Compilation memory statistics disabled",
     "(unavailable)",
+    "has not been started",
     "Flight Recorder can not be used",
 });
 
@@ -79,7 +80,7 @@ bool is_complaint(std::string_view text) {
   const auto lines = split(text, "\n");
   for (std::size_t index = 0; index < std::min<std::size_t>(lines.size(), 2); ++index) {
     const std::string_view line = trim(lines[index]);
-    if (names_an_exception(line) ||
+    if (names_an_exception(line) || names_an_exception(value_after(line, "dump: ").value_or("")) ||
         std::ranges::any_of(kComplaints, [&](std::string_view start) { return line.starts_with(start); }) ||
         std::ranges::any_of(kComplaintsWithin, [&](std::string_view part) { return contains(line, part); })) {
       return true;

@@ -75,7 +75,7 @@ Figures::Figures(const Counters& counters)
       threads(counters.number("java.threads.live")) {
   heap = sum(sum(eden, survivor), old);
   // These stay at 0 until the first collection, which is not their size.
-  if (heap && heap->committed == 0) heap = eden = survivor = old = std::nullopt;
+  if (heap && heap->used == 0) heap = eden = survivor = old = std::nullopt;
   if (metaspace && metaspace->committed == 0) metaspace = class_space = std::nullopt;
   const Count young_max = counters.number("sun.gc.generation.0.maxCapacity");
   const Count old_max = counters.number("sun.gc.generation.1.maxCapacity");

@@ -23,7 +23,6 @@ constexpr std::uint64_t kRoomToSpare = std::uint64_t{16} << 20;
 // The dump's references are twice the size of compressed ones, and it adds the names of classes and methods.
 std::uint64_t estimate_dump_size(platform::Process& process) {
   const auto heap = figures_of(usable_counters(process)).heap;
-  // Some collectors publish their figures only after a first collection.
   const std::uint64_t used = heap && heap->used > 0 ? static_cast<std::uint64_t>(heap->used) : process.resident_bytes();
   return used + used / 2 + (std::uint64_t{8} << 20);
 }
@@ -91,7 +90,7 @@ void check_destination(const HeapDumpOrder& order) {
   std::error_code unknown;
   const auto status = std::filesystem::symlink_status(order.destination, unknown);
   if (!std::filesystem::exists(status)) return;
-  if (!std::filesystem::is_regular_file(status) && !std::filesystem::is_symlink(status)) {
+  if (!std::filesystem::is_regular_file(status)) {
     throw Failure(Exit::usage, to_text(order.destination) + " is not a regular file",
                   "Name the file to write, such as heap.hprof.");
   }
@@ -131,13 +130,18 @@ HeapDump dump_heap(Jvm& jvm, const HeapDumpOrder& order, const DumpProgress& pro
       [&] { progress("dumping", theirs->bytes_held(), estimate); });
   HeapDump dump{0, std::chrono::duration_cast<Millis>(Clock::now() - start)};
 
-  const Path draft = ours->path() / kDumpName;
-  {
+  const Path draft = ours->pinned_path() / kDumpName;
+  try {
     const auto written = theirs->take(std::string(kDumpName));
     if (compress || !written->adopt_as(draft)) {
       copy_dump(*written, *own_files().create(draft), compress ? std::optional(order.compression_level) : std::nullopt,
                 progress);
     }
+  } catch (const Failure& failure) {
+    std::string message = failure.what();
+    if (const std::size_t at = message.find(to_text(draft)); at != std::string::npos)
+      message.replace(at, to_text(draft).size(), to_text(order.destination));
+    throw Failure(failure.code(), message, failure.hint());
   }
   dump.bytes = ours->bytes_held();
   if (!own_files().rename(draft, order.destination, order.existing)) throw destination_exists(order.destination);

@@ -21,11 +21,14 @@ bool holds(platform::File& file, std::string_view bytes) {
 
 }  // namespace
 
-Path private_directory(platform::Process& process, Use use, const std::optional<Path>& chosen_parent) {
+Path private_directory(platform::Process& process, Use use, std::uint64_t bytes_needed,
+                       const std::optional<Path>& chosen_parent) {
   std::vector<std::string> reasons;
   for (const Path& parent : chosen_parent ? std::vector{*chosen_parent} : process.temporary_directories()) {
     try {
-      process.files().writable_volume(parent);
+      if (const std::uint64_t room = process.files().writable_volume(parent).free_bytes; room < bytes_needed) {
+        throw Failure(Exit::failed, fmt::format("{} has only {} free", to_text(parent), byte_size(room)));
+      }
       process.spell_path(parent);
       if (use == Use::code && !process.files().runs_code(parent)) {
         throw Failure(Exit::denied, to_text(parent) + " is mounted noexec");

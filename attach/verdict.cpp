@@ -63,6 +63,8 @@ std::string diagnostic_hint(const Reply& reply) {
   if (contains(reply.text, "Native memory tracking is not enabled")) {
     return "It can be turned on only at start-up, with -XX:NativeMemoryTracking=summary.";
   }
+  if (contains(reply.text, "Unknown argument '-"))
+    return "Our own options go before the command's name. For its options: inject-agent PID help COMMAND";
   if (contains(reply.text, "Unknown argument")) {
     return "The JVM splits at spaces, so a value with one needs quotes of its own: '\"a b\"'. For the arguments: "
            "inject-agent PID help COMMAND";
@@ -95,7 +97,9 @@ std::optional<Failure> judge(const Request& request, const Reply& reply) {
   }
   if (operation == "setflag" && reply.status != 0) {
     return Failure(Exit::failed, fmt::format("the JVM did not set {}: {}", subject, said(reply)),
-                   "Only flags that VM.flags -all marks as manageable can change while it runs.");
+                   contains(reply.text, "cannot be changed") || contains(reply.text, "writeable")
+                       ? "Only flags that VM.flags -all marks as manageable can change while it runs."
+                       : "");
   }
   const bool no_dump = operation == "dumpheap" && !contains(reply.text, "Heap dump file created");
   const bool no_histogram = operation == "inspectheap" && reply.text.starts_with("Failed to");

@@ -43,4 +43,10 @@ inline Failure system_failure(const std::string& what, std::string hint = {}, in
           std::move(hint)};
 }
 
+// Our own lack of descriptors must not be taken for a missing file, or for a process that has gone.
+inline void throw_if_exhausted(const Descriptor& opened) {
+  if (!opened && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+    throw system_failure("cannot open a file", "Raise the limit: ulimit -n");
+}
+
 }  // namespace inject::platform

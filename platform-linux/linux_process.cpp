@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -20,11 +21,6 @@ constexpr std::string_view kNul{"\0", 1};
 // HotSpot has the VM, reference handler, finalizer and service threads beside the main one, whatever its flags.
 constexpr nlink_t kFewestJvmThreads = 5;
 
-Path& attach_directory_setting() {
-  static Path directory = "/tmp";
-  return directory;
-}
-
 std::string_view file_name(const MappedFile& file) {
   const std::string_view path = file.path.native();
   return path.substr(path.rfind('/') + 1);
@@ -32,9 +28,17 @@ std::string_view file_name(const MappedFile& file) {
 
 }  // namespace
 
-const Path& LinuxProcess::attach_directory() { return attach_directory_setting(); }
+const Path& LinuxProcess::attach_directory() {
+  static const Path directory = "/tmp";
+  return directory;
+}
 
-void override_attach_directory(const Path& directory) { attach_directory_setting() = directory; }
+std::optional<Path>& LinuxProcess::other_socket_directory() {
+  static std::optional<Path> directory;
+  return directory;
+}
+
+void also_look_in(const Path& directory) { LinuxProcess::other_socket_directory() = directory; }
 
 // Root in a container usually lacks CAP_SYS_PTRACE, and then much of /proc/PID opens only to the process's own user.
 template <class Look>
@@ -110,6 +114,7 @@ bool LinuxProcess::maps_library(std::string_view name_prefix) {
 
 bool LinuxProcess::has_thread(std::string_view name) {
   const Descriptor threads = open_directory(directory_, "task");
+  throw_if_exhausted(threads);
   bool found = false;
   for_each_entry(threads, [&](const char* id) {
     found = trim(read_kernel_file(threads, fmt::format("{}/comm", id).c_str()).value_or("")) == name.substr(0, 15);
@@ -231,6 +236,7 @@ std::optional<std::uint64_t> LinuxProcess::memory_headroom() {
 RootedFiles& LinuxProcess::files() {
   if (files_) return *files_;
   Descriptor root = follow("root");
+  throw_if_exhausted(root);
   Credentials credentials = status_.credentials;
   root_is_visible_ = static_cast<bool>(root);
   if (!root) root = Descriptor(::open("/", O_PATH | O_CLOEXEC));
@@ -261,6 +267,7 @@ std::unique_ptr<Endpoint> LinuxProcess::open_endpoint(const Path& private_direct
 
 std::unique_ptr<Process> open_process(Pid pid) {
   Descriptor directory = open_directory(Descriptor{}, fmt::format("/proc/{}", number(pid)).c_str());
+  throw_if_exhausted(directory);
   auto status = read_status(directory);
   if (!status) return nullptr;
   if (const Pid process{static_cast<std::uint32_t>(status->process)}; process != pid) return open_process(process);
@@ -268,6 +275,11 @@ std::unique_ptr<Process> open_process(Pid pid) {
 }
 
 std::vector<Pid> possible_jvms() {
+  // Each target takes several descriptors.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
   const Descriptor processes = open_directory(Descriptor{}, "/proc");
   if (!processes) throw system_failure("cannot list /proc");
   std::vector<Pid> pids;

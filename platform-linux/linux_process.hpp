@@ -47,6 +47,7 @@ class LinuxProcess final : public Process {
 
   // Where HotSpot keeps its socket and counter file, in files().
   static const Path& attach_directory();
+  static std::optional<Path>& other_socket_directory();
 
   // Whether files() is the process's own view. If not, it is ours, which is the best guess left.
   bool root_is_visible();

@@ -22,6 +22,7 @@ std::uint64_t bit_mask(std::string_view status, std::string_view label) {
 
 std::optional<std::string> read_kernel_file(const Descriptor& directory, const char* name) {
   const Descriptor file(::openat(directory.get(), name, O_RDONLY | O_CLOEXEC));
+  throw_if_exhausted(file);
   if (!file) return std::nullopt;
   std::string text;
   std::array<char, 4096> page;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it

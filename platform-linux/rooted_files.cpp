@@ -41,6 +41,7 @@ Descriptor RootedFiles::resolve(const Path& path, Path* without_links) const {
     if (name == "." || name == "..") continue;
     const Descriptor& parent = walked.empty() ? root_ : walked.back().second;
     Descriptor next(::openat(parent.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    throw_if_exhausted(next);
     if (!next) return next;
     const auto link = read_link(next, "");
     if (!link) {
@@ -73,6 +74,7 @@ std::unique_ptr<File> RootedFiles::open(const Path& path) {
   // Checked first, because merely opening a FIFO or a device can block or act.
   if (!place || ::fstat(place.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) return nullptr;
   Descriptor file(::open(place.link().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  throw_if_exhausted(file);
   return file ? std::make_unique<OpenFile>(std::move(file), path) : nullptr;
 }
 

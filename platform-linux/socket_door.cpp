@@ -93,7 +93,10 @@ class SocketDoor final : public AttachDoor {
     if (!can_act_as(process_.status().credentials)) return nullptr;
     Descriptor socket;
     for (const Poller poller; !(socket = connect()); poller.pause()) {
-      if (errno != EAGAIN) return nullptr;
+      const int error = errno;
+      if (error == ENOENT || error == ECONNREFUSED || error == ENOTSOCK) return nullptr;
+      // The socket may well be alive, so it must not be replaced.
+      if (error != EAGAIN) throw system_failure("cannot connect to " + socket_path(), {}, error);
       watchdog();  // the listener's backlog holds only five
     }
     if (const pid_t listener = peer_process(socket); listener != process_.status().process) {
@@ -125,8 +128,15 @@ class SocketDoor final : public AttachDoor {
   // Every release admits a peer with its own user and group; JDK 8 and user namespaces refuse root.
   Descriptor connect() {
     const ActingAs acting(process_.files().credentials());
-    const Descriptor directory = process_.files().resolve(LinuxProcess::attach_directory());
-    dead_socket_ = Descriptor(::openat(directory.get(), socket_name_.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    const auto open_in = [&](const Path& path) {
+      const Descriptor directory = process_.files().resolve(path);
+      return Descriptor(directory ? ::openat(directory.get(), socket_name_.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)
+                                  : -1);
+    };
+    if (const auto& other = LinuxProcess::other_socket_directory()) {
+      if (Descriptor socket = connect_socket(open_in(*other).link())) return socket;
+    }
+    dead_socket_ = open_in(LinuxProcess::attach_directory());
     struct stat facts {};
     if (!dead_socket_ || ::fstat(dead_socket_.get(), &facts) != 0) return Descriptor{};
     errno = ENOTSOCK;

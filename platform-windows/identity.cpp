@@ -10,6 +10,12 @@ namespace {
 
 thread_local bool thread_is_impersonating = false;
 
+Handle open_token(HANDLE process, DWORD rights) {
+  HANDLE token = nullptr;
+  ::OpenProcessToken(process, rights, &token);
+  return Handle(token);
+}
+
 }  // namespace
 
 std::string sid_text(PSID sid) {
@@ -19,14 +25,19 @@ std::string sid_text(PSID sid) {
 }
 
 std::string user_sid_of(HANDLE process) {
-  HANDLE opened = nullptr;
-  ::OpenProcessToken(process, TOKEN_QUERY, &opened);
-  const Handle token(opened);
+  const Handle token = open_token(process, TOKEN_QUERY);
   alignas(TOKEN_USER) std::array<char, sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE> user{};
   DWORD size = 0;
   if (::GetTokenInformation(token.get(), TokenUser, user.data(), static_cast<DWORD>(user.size()), &size) == FALSE)
     return {};
   return sid_text(reinterpret_cast<TOKEN_USER*>(user.data())->User.Sid);
+}
+
+bool is_elevated(HANDLE process) {
+  TOKEN_ELEVATION elevation{};
+  DWORD size = 0;
+  ::GetTokenInformation(open_token(process, TOKEN_QUERY).get(), TokenElevation, &elevation, sizeof elevation, &size);
+  return elevation.TokenIsElevated != 0;
 }
 
 const std::string& own_user_sid() {
@@ -51,9 +62,7 @@ std::string account_name(const std::string& sid) {
 
 bool enable_debug_privilege() {
   static const bool enabled = [] {
-    HANDLE opened = nullptr;
-    ::OpenProcessToken(::GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES, &opened);
-    const Handle token(opened);
+    const Handle token = open_token(::GetCurrentProcess(), TOKEN_ADJUST_PRIVILEGES);
     TOKEN_PRIVILEGES wanted{1, {{{}, SE_PRIVILEGE_ENABLED}}};
     // AdjustTokenPrivileges succeeds even for a privilege that the token lacks, and says so only in the last error.
     return ::LookupPrivilegeValueW(nullptr, L"SeDebugPrivilege", &wanted.Privileges[0].Luid) != FALSE &&

@@ -11,6 +11,8 @@ namespace inject::platform {
 std::string user_sid_of(HANDLE process);
 const std::string& own_user_sid();
 
+bool is_elevated(HANDLE process);
+
 std::string sid_text(PSID sid);
 
 // The account's name, or else the SID.

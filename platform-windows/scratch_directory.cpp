@@ -19,15 +19,18 @@ void for_each_file(const Path& directory, const std::function<void(const WIN32_F
   if (search == INVALID_HANDLE_VALUE) return;
   const std::unique_ptr<void, decltype(&::FindClose)> owned(search, ::FindClose);
   do {
-    if ((found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0) visit(found);
+    if (std::wstring_view(found.cFileName) != L"." && std::wstring_view(found.cFileName) != L"..") visit(found);
   } while (::FindNextFileW(search, &found) != FALSE);
 }
 
 bool remove_scratch(const Path& directory, const Handle& token) noexcept {
   try {
     const Impersonating as_user(token);
-    for_each_file(directory,
-                  [&](const WIN32_FIND_DATAW& file) { ::DeleteFileW((directory / file.cFileName).c_str()); });
+    for_each_file(directory, [&](const WIN32_FIND_DATAW& file) {
+      const Path path = directory / file.cFileName;
+      const DWORD kind = file.dwFileAttributes & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT);
+      kind == FILE_ATTRIBUTE_DIRECTORY ? remove_scratch(path, token) : ::DeleteFileW(path.c_str()) != FALSE;
+    });
     return ::RemoveDirectoryW(directory.c_str()) != FALSE || ::GetLastError() == ERROR_FILE_NOT_FOUND ||
            ::GetLastError() == ERROR_PATH_NOT_FOUND;
   } catch (const std::exception&) {
@@ -63,15 +66,21 @@ class ScratchDirectory final : public Scratch {
     files_.writable_volume(parent);
     janitor_ = start_janitor(path_, files_.token());
     files_.ensure_private_directory(path_);
+    // Open without FILE_SHARE_DELETE, it cannot be renamed or replaced.
+    const Impersonating as_user(files_.token());
+    pin_ = Handle(::CreateFileW(path_.c_str(), FILE_LIST_DIRECTORY, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
+                                OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
   }
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
 
   ~ScratchDirectory() override {
+    pin_ = Handle{};
     if (remove_scratch(path_, files_.token())) ::TerminateProcess(janitor_.get(), 0);
   }
 
   [[nodiscard]] const Path& path() const override { return path_; }
+  [[nodiscard]] Path pinned_path() const override { return path_; }
 
   [[nodiscard]] std::uint64_t bytes_held() const override {
     const Impersonating as_user(files_.token());
@@ -99,6 +108,7 @@ class ScratchDirectory final : public Scratch {
   UserFiles& files_;
   Path path_;
   Handle janitor_;
+  Handle pin_;
 };
 
 }  // namespace

@@ -16,11 +16,6 @@ namespace {
 
 constexpr DWORD kFewestJvmThreads = 5;
 
-std::optional<Path>& counter_directory_override() {
-  static std::optional<Path> directory;
-  return directory;
-}
-
 void for_each_process(const std::function<void(const PROCESSENTRY32W&)>& visit) {
   const Handle snapshot(::CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
   if (!snapshot) throw system_failure("cannot list the processes");
@@ -43,7 +38,8 @@ std::int64_t ticks_of(const FILETIME& time) { return std::int64_t{time.dwHighDat
 
 }  // namespace
 
-void override_attach_directory(const Path& directory) { counter_directory_override() = directory; }
+// There are no sockets here, and jattach too ignores the setting.
+void also_look_in(const Path& /*directory*/) {}
 
 Handle open_with_rights(Pid pid, DWORD rights) {
   Handle process(::OpenProcess(rights, FALSE, number(pid)));
@@ -159,8 +155,7 @@ std::optional<Path> WindowsProcess::counter_file() {
   if (!readable_) return std::nullopt;
   const std::string name = environment("USERNAME").value_or("");
   const Path below = to_path("hsperfdata_" + (name.empty() ? user() : name)) / std::to_string(number(pid_));
-  for (const Path& directory :
-       counter_directory_override() ? std::vector{*counter_directory_override()} : temporary_directories()) {
+  for (const Path& directory : temporary_directories()) {
     if (files().identify(directory / below)) return directory / below;
   }
   return std::nullopt;
@@ -196,7 +191,10 @@ std::uint64_t WindowsProcess::resident_bytes() {
 FileView& WindowsProcess::files() {
   if (files_) return *files_;
   HANDLE token = nullptr;
-  if (readable_ && user_sid() != own_user_sid() &&
+  // Elevation keeps the user, but gives rights that the JVM lacks.
+  const bool has_other_rights =
+      user_sid() != own_user_sid() || (is_elevated(::GetCurrentProcess()) && !is_elevated(handle_.get()));
+  if (readable_ && has_other_rights &&
       ::OpenProcessToken(handle_.get(), TOKEN_QUERY | TOKEN_DUPLICATE, &token) == FALSE) {
     throw system_failure(fmt::format("cannot act as the user of JVM {}", number(pid_)),
                          "Run it as that user, or as an administrator.");
@@ -208,6 +206,8 @@ FileView& WindowsProcess::files() {
 // "8.3" name gives that for a file that exists.
 std::string WindowsProcess::spell_path(const Path& path) {
   if (is_plain_text(to_text(path))) return to_text(path);
+  files();
+  const Impersonating as_user(files_->token());
   Path spelled;
   for (const Path& part : working_directory().value_or("") / path) {
     spelled /= part;

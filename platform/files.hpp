@@ -43,12 +43,16 @@ class File {
   std::string read_all(std::size_t limit);
 };
 
-// A private, flat directory that is removed with its files when destroyed, or when the tool is killed.
+// A private directory that is removed with its files when destroyed, or when the tool is killed.
 class Scratch {
  public:
   virtual ~Scratch() = default;
 
   [[nodiscard]] virtual const Path& path() const = 0;
+
+  // Leads here in our own view, even if the owner of the parent puts something else in its place.
+  [[nodiscard]] virtual Path pinned_path() const = 0;
+
   [[nodiscard]] virtual std::uint64_t bytes_held() const = 0;
 
   // Opens a file that the view's process wrote here. Never a link to another file.

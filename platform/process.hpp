@@ -96,7 +96,7 @@ std::unique_ptr<Process> open_process(Pid pid);
 // A quick superset of the JVMs that we can see, in ascending order.
 std::vector<Pid> possible_jvms();
 
-// Looks for attach sockets and counter files there, rather than in each target's temporary directory.
-void override_attach_directory(const Path& directory);
+// Looks for attach sockets there first. The trigger still goes where HotSpot looks for it.
+void also_look_in(const Path& directory);
 
 }  // namespace inject::platform

@@ -38,6 +38,12 @@ std::set<std::string> shape_of(std::string_view command, std::string_view output
                                             "GC.class_histogram",
                                             "VM.class_hierarchy",
                                             "Thread.print",
+                                            "threaddump",
+                                            "Compiler.codelist",
+                                            "Compiler.queue",
+                                            "VM.classloaders",
+                                            "VM.systemdictionary",
+                                            "GC.finalizer_info",
                                             "VM.classloader_stats",
                                             "Compiler.CodeHeap_Analytics",
                                             "VM.stringtable",
@@ -51,7 +57,7 @@ std::set<std::string> shape_of(std::string_view command, std::string_view output
       if (word.find_first_of("0123456789") == std::string_view::npos) words.append(word).append(" ");
     }
     if (!words.empty()) shape.insert(words);
-    if (changing.contains(command) && shape.size() == 2) break;
+    if (changing.contains(command) && shape.size() == (output.starts_with("Connected to") ? 4 : 2)) break;
   }
   return shape;
 }

@@ -62,6 +62,7 @@ TEST_P(DumpHeap, ADiagnosticCommandsFileIsPointedAt) {
   const Folder folder;
   Target target(jdk(), {.setting = {.directory = folder.path()}});
   EXPECT_THAT(target.tool({"GC.heap_dump", "-all", "relative.hprof"}), Fails(0, folder / "relative.hprof"));
+  EXPECT_THAT(target.tool({"dumpheap", folder / "by-way.hprof", "--via", "."}), Succeeds());
   EXPECT_EQ(text_at(target.tool({"--json", "GC.heap_dump", "'a b'"}).record("file"), "path"), folder / "a b");
 }
 

@@ -105,6 +105,7 @@ TEST_P(Operations, FalseSuccessesAreFailures) {
   }
   if (jdk().release >= 21) {
     EXPECT_THAT(target.tool({"Thread.dump_to_file", nowhere}), Fails(1, "NoSuchFile"));
+    EXPECT_THAT(target.tool({"VM.cds", "static_dump", nowhere}), Fails(1, "VM.cds failed"));
   }
   const Result as_json = target.tool({"--json", "VM.native_memory"});
   EXPECT_EQ(as_json.record("reply").at("ok"), false);

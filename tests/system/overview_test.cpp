@@ -56,7 +56,7 @@ TEST_P(Overview, NamesOtherAgentsButNotTheirOptions) {
   Target target(jdk(), {.options = {"-javaagent:" + built("java-agent.jar") + "=key=hunter2"}});
   ASSERT_THAT(target.tool({"load", built_library("native-agent")}), Succeeds());
   EXPECT_THAT(target.tool({}), AllOf(Prints("java-agent.jar"), Prints("native-agent"), Not(Prints("hunter2")),
-                                     Not(Prints("inject-agent-"))));
+                                     Not(Prints("/inject-agent-")), Not(Prints("\\inject-agent-"))));
 }
 
 TEST_P(Overview, RunsNoApplicationCodeAndLeavesNoThread) {

@@ -29,6 +29,7 @@ TEST(Parser, TheTargetHasManyForms) {
     EXPECT_EQ(parsed(words).text("pid"), "42");
     EXPECT_EQ(parsed(words).command->name, "stat");
   }
+  EXPECT_EQ(parsed({"ps", "42"}).text("pid"), "42");
   EXPECT_EQ(parsed({"42"}).command->name, "overview");
   EXPECT_EQ(parsed({"--name", "com.shop.Shop"}).command->name, "overview");
 }
@@ -40,6 +41,10 @@ TEST(Parser, AllAfterADiagnosticCommandIsTheJvms) {
   EXPECT_FALSE(arguments.has("help"));
   EXPECT_TRUE(arguments.has("json"));
   EXPECT_THAT(parsed({"42", "jcmd", "--json", "Thread.print", "-l"}).operands, ElementsAre("Thread.print", "-l"));
+}
+
+TEST(Parser, HelpWithATargetIsTheJvms) {
+  EXPECT_THAT(parsed({"42", "help", "-all"}).operands, ElementsAre("help", "-all"));
 }
 
 TEST(Parser, AFileWithADotIsNoDiagnosticCommand) {

@@ -20,6 +20,12 @@ class Invocation {
   // For commands that require a target.
   [[nodiscard]] attach::Jvm& jvm() const { return *jvm_; }
 
+  // An option's path as the JVM would take it: a relative one starts in its working directory.
+  [[nodiscard]] std::optional<Path> path_in_jvm(std::string_view option) const {
+    const auto path = arguments.path(option);
+    return path ? std::optional(jvm().process().working_directory().value_or("/") / *path) : std::nullopt;
+  }
+
  private:
   attach::Jvm* jvm_;
 };

@@ -179,6 +179,21 @@ TEST(RefusalAsRoot, NoPlaceThatRunsCode) {
   jvm.target().expect_unharmed();
 }
 
+TEST(RefusalAsRoot, AFullTmpIsPassedOver) {
+  Contained jvm(
+      usual_jdk(),
+      in_mounts("mount -t tmpfs -o mode=1777,size=128k none /tmp; mount -t tmpfs -o mode=1777 none /var/tmp"));
+  EXPECT_THAT(jvm.tool({}), Succeeds());
+}
+
+TEST(RefusalAsRoot, ALiveSocketThatRefusesUsIsLeftAlone) {
+  Contained jvm(usual_jdk(), as_user(kNobody, kNobody), "/tmp/public/target.jar");
+  ASSERT_THAT(jvm.tool({"VM.version"}), Succeeds());
+  std::filesystem::permissions("/tmp/.java_pid" + jvm.id(), std::filesystem::perms::owner_read);
+  EXPECT_THAT(jvm.tool({"VM.version"}), Fails(4, "cannot connect to /tmp/.java_pid"));
+  jvm.target().expect_unharmed();
+}
+
 TEST(RefusalAsRoot, ReadOnlyTmp) {
   Contained jvm(usual_jdk(), in_mounts("mount -t tmpfs -o ro none /tmp"));
   EXPECT_THAT(jvm.tool({"threaddump"}), Fails(4, "Read-only file system"));

@@ -22,6 +22,30 @@ TEST_P(InterruptedDump, LeavesNoFile) {
   EXPECT_EQ(target.ask("Facts.ping"), "pong");
 }
 
+TEST(DumpDestination, IsNeverALink) {
+  Target target(usual_jdk());
+  std::filesystem::create_symlink("/proc/self/fd/1", "/tmp/stdout");
+  EXPECT_THAT(target.tool({"dumpheap", "/tmp/stdout", "--force"}), Fails(2, "not a regular file"));
+  EXPECT_TRUE(std::filesystem::is_symlink("/tmp/stdout"));
+}
+
+TEST(OurOwnLimits, AreNotTakenForTheJvmsDeath) {
+  Target target(usual_jdk());
+  for (const Words& command : {Words{"ps"}, {target.id(), "VM.version"}}) {
+    EXPECT_THAT(run(Words{"sh", "-c", "exec prlimit --nofile=4 \"$@\" 3<&-", "sh", tool_path()} + command),
+                Fails(1, "Too many open files"));
+  }
+}
+
+TEST(StoppedJvm, DoesNotHoldUpCtrlC) {
+  Target target(usual_jdk());
+  Child running({tool_path(), target.id(), "overview", "--interval", "1h"});
+  running.await_line("Classes");
+  stop_process(target.pid());
+  send_signal(running.pid(), SIGINT);
+  EXPECT_THAT(running.wait(), Fails(5, "is stopped"));
+}
+
 TEST(DumpProgress, ShowsOnATerminal) {
   Target target(usual_jdk());
   EXPECT_THAT(output_of({"script", "-qec", tool_path() + " " + target.id() + " dumpheap /tmp/heap.gz", "/dev/null"}),

@@ -29,8 +29,8 @@ TEST_P(BesideJattach, OperationsMatchExactly) {
   }
   output_of({"jattach", target.id(), "properties"});  // the first listing adds user.timezone
   for (const std::string operation : {"properties", "agentProperties", "threaddump"}) {
-    EXPECT_EQ(shape_of("", output_of({link, target.id(), operation})),
-              shape_of("", output_of({"jattach", target.id(), operation})));
+    EXPECT_EQ(shape_of(operation, output_of({link, target.id(), operation})),
+              shape_of(operation, output_of({"jattach", target.id(), operation})));
   }
   EXPECT_NE(run({link, target.id(), "load", "/no/such.so", "true"}).code, 0);
   EXPECT_THAT(run({link, target.id(), "jcmd", "help", "GC.run"}), Prints("System.gc()"));
@@ -60,6 +60,12 @@ TEST(BesideJattachPath, NamesTheSocketsDirectory) {
   const Words command{tool_named("jattach", folder), target.id(), "jcmd", "VM.version"};
   EXPECT_THAT(run(command, {.environment = {{"JATTACH_PATH", folder.path()}}}), Prints("JDK"));
   EXPECT_THAT(run(command), Fails(1, "-Xrs"));
+
+  Target elsewhere(usual_jdk());
+  EXPECT_THAT(
+      run({command[0], elsewhere.id(), "jcmd", "VM.version"}, {.environment = {{"JATTACH_PATH", folder.path()}}}),
+      Prints("JDK"));
+  elsewhere.expect_unharmed();
 }
 
 }  // namespace inject::test

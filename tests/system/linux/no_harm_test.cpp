@@ -229,6 +229,9 @@ TEST(Console, AClosedPipeEndsQuietlyAndAFullDiskDoesNot) {
   EXPECT_EQ(piped.err, "");
   EXPECT_THAT(run({"sh", "-c", R"("$0" "$1" threaddump >/dev/full)", tool_path(), target.id()}),
               Fails(1, "No space left"));
+  const std::string into_closed_pipe =
+      R"(mkfifo /tmp/pipe; exec 3<>/tmp/pipe 4>/tmp/pipe 3<&-; exec "$0" --json "$1" printflag None >&4)";
+  EXPECT_THAT(run({"sh", "-c", into_closed_pipe, tool_path(), target.id()}), Fails(1, "no flag None"));
 }
 
 TEST(Console, ColourIsForTerminalsThatWantIt) {
@@ -275,11 +278,19 @@ TEST_P(Footprint, ACleanedOrDamagedAgentFileIsReplacedNotRewritten) {
   second.expect_unharmed();
 }
 
+TEST_P(Footprint, ADamagedLibraryNeverReachesTheJvm) {
+  Target target(jdk());
+  write_file("/tmp/cut.so", read_file(built_library("native-agent")).substr(0, 5000));
+  EXPECT_THAT(target.tool({"load", "/tmp/cut.so"}), Fails(1, "is cut short"));
+  write_file("/tmp/other.dll", "MZ" + std::string(200, '0'));
+  EXPECT_THAT(target.tool({"load", "/tmp/other.dll"}), Fails(1, "not a shared library for this system"));
+  target.expect_unharmed();
+}
+
 TEST_P(Footprint, LoadingAReplacedLibraryRunsTheNewCode) {
   Target target(jdk());
   for (const auto& [library, edition] : {std::pair{"native-agent", "1"}, {"native-agent-2", "2"}}) {
-    std::filesystem::remove("/tmp/agent.so");
-    std::filesystem::copy_file(built_library(library), "/tmp/agent.so");
+    write_file("/tmp/agent.so", read_file(built_library(library)));  // in place, as cp does
     ASSERT_THAT(target.tool({"load", "/tmp/agent.so"}), Succeeds());
     EXPECT_EQ(target.ask("Facts.property agent.edition"), edition);
   }

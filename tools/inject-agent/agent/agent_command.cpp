@@ -46,6 +46,8 @@ std::optional<wire::Message> AgentCommand::receive(const RunLimits* limits) {
       watchdog_();
     } else if (!finishing_since_ && limits->reached()) {
       ask_to_finish();
+    } else if (finishing_since_ && invocation_.jvm().process().vitality() == platform::Vitality::stopped) {
+      throw attach::stopped_process(invocation_.jvm().pid());
     } else if (finishing_since_ && Clock::now() - *finishing_since_ > attach::kDefaultHandshakeTimeout) {
       throw Failure(Exit::timed_out,
                     fmt::format("JVM {} did not send the command's result", number(invocation_.jvm().pid())),

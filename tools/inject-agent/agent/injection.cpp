@@ -114,13 +114,14 @@ std::unique_ptr<platform::Stream> inject_agent(Invocation& invocation, const std
   attach::require_agents_allowed(jvm);  // also the handshake: no file is staged for a JVM that would not load it
   platform::Process& process = jvm.process();
   const EmbeddedFile& agent = agent_for(process);
-  const auto chosen_parent = invocation.arguments.path("agent-dir");
+  const auto chosen_parent = invocation.path_in_jvm("agent-dir");
 
   // Another path would load a second copy, which knows nothing of the first one's commands.
   const auto loaded = loaded_agent_path(process);
   if (!loaded) require_new_enough_glibc(process, agent.bytes);
-  const Path directory =
-      loaded ? loaded->parent_path() : attach::private_directory(process, attach::Use::code, chosen_parent);
+  const Path directory = loaded
+                             ? loaded->parent_path()
+                             : attach::private_directory(process, attach::Use::code, agent.bytes.size(), chosen_parent);
   if (loaded) process.files().ensure_private_directory(directory);
   const Path library = directory / agent.name;
   attach::stage_file(process, library, agent.bytes);

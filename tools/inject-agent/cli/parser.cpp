@@ -95,7 +95,8 @@ class Parser {
     if (word == "-all" || word == "-live") {  // as jattach and jcmd spell them
       take(word == "-all" ? "unreachable" : "live", {});
     } else if (!is_option(word) && (rest.size() > 1 || word.starts_with('-'))) {
-      const bool takes_the_rest = !command_passed_ && is_diagnostic(word);
+      const bool takes_the_rest =
+          !command_passed_ && (is_diagnostic(word) || (word == "help" && rest.size() > 1 && rest[1] == "-all"));
       if (!is_number(word) && !word.starts_with('-') && !equal_ignoring_case(word, "jcmd")) command_passed_ = true;
       do {
         take("", {rest.front()});
@@ -140,7 +141,7 @@ class Parser {
   void check_against(const Command& command) {
     auto& operands = arguments_.operands;
     // "threaddump 4242", as one would type "jstack 4242".
-    if (command.targets == Targets::required && !arguments_.has_target() && operands.size() > command.fewest_operands &&
+    if (command.targets != Targets::none && !arguments_.has_target() && operands.size() > command.fewest_operands &&
         is_number(operands[0])) {
       set_option("pid", std::string(trim(operands[0])));
       operands.erase(operands.begin());

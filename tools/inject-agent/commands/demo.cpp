@@ -14,7 +14,7 @@ namespace {
 Path stage_sample_application() {
   const auto self = platform::open_process(platform::own_pid());
   const EmbeddedFile jar = embedded_sample_application();
-  Path path = attach::private_directory(*self, attach::Use::data, std::nullopt) / jar.name;
+  Path path = attach::private_directory(*self, attach::Use::data, jar.bytes.size(), std::nullopt) / jar.name;
   attach::stage_file(*self, path, jar.bytes);
   return path;
 }

@@ -29,7 +29,7 @@ void run_dumpheap(Invocation& invocation) {
   const attach::HeapDumpOrder order{dump_destination(arguments, invocation.jvm().pid()), wants_live_only(arguments),
                                     arguments.has("force") ? platform::Existing::replace : platform::Existing::keep,
                                     static_cast<int>(arguments.number("level", 1, 9).value_or(1)),
-                                    arguments.path("via")};
+                                    invocation.path_in_jvm("via")};
   if (arguments.has("level") && !order.compresses())
     throw arguments.usage_error("--level needs a file name that ends in .gz");
   const auto dump =

@@ -35,9 +35,10 @@ std::string correct_diagnostic_name(Invocation& invocation, std::string_view typ
   return {};
 }
 
-void note_output_file(Invocation& invocation, const std::string& name) {
+void note_output_file(Invocation& invocation, const std::string& name, bool written_later) {
   platform::Process& process = invocation.jvm().process();
   const Path in_jvm = (process.working_directory().value_or("") / to_path(name)).lexically_normal();
+  if (!written_later && !process.files().identify(in_jvm)) return;
   const Path here = process.files().seen_from_here(in_jvm);
   invocation.output.emit(json::object{{"type", "file"}, {"path", valid_utf8(to_text(here))}});
   if (here != to_path(name))
@@ -55,7 +56,8 @@ void run_jcmd(Invocation& invocation) {
     reply = attach::send_permitted(jvm, attach::diagnostic_request(line));
   }
   report_reply(invocation, reply.text, attach::judge(attach::diagnostic_request(line), reply));
-  if (const auto file = attach::diagnostic_output_file(line, reply.text)) note_output_file(invocation, *file);
+  if (const auto file = attach::diagnostic_output_file(line, reply.text))
+    note_output_file(invocation, *file, line.starts_with("JFR.start"));
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ attach::Request load_request(Invocation& invocation) {
     file.resize(equals);
   }
   if (file.empty()) throw arguments.usage_error("load needs a file");
-  return attach::agent_load_request(invocation.jvm(), to_path(file), options, arguments.path("agent-dir"));
+  return attach::agent_load_request(invocation.jvm(), to_path(file), options, invocation.path_in_jvm("agent-dir"));
 }
 
 void run_load(Invocation& invocation) {

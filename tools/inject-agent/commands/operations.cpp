@@ -15,7 +15,11 @@ void report_reply(Invocation& invocation, std::string_view text, const std::opti
   if (output.settings().json) {
     json::object reply{{"type", "reply"}, {"ok", !failure}};
     reply["text"] = is_plain_text(text) ? json::value(text) : json::value(valid_utf8(text));
-    output.emit(reply);
+    try {
+      output.emit(reply);
+    } catch (const render::ReaderGone&) {
+      if (!failure) throw;
+    }
   } else if (!failure && text.ends_with('\n') && is_plain_text(text)) {
     output.print(text);  // with no copy: it may be megabytes
   } else if (!failure && !text.empty()) {

@@ -49,7 +49,7 @@ int run_as_jattach(std::span<const std::string> words) {
     const auto pid = parse_pid(words[0]);
     if (!pid) throw Failure(Exit::usage, words[0] + " is not a valid process ID");
     if (const auto directory = platform::own_environment("JATTACH_PATH"); directory && !directory->empty()) {
-      platform::override_attach_directory(std::filesystem::absolute(to_path(*directory)));
+      platform::also_look_in(std::filesystem::absolute(to_path(*directory)));
     }
     attach::Jvm jvm(*pid, std::nullopt);
     const attach::Request request = jattach_request(words[1], words.subspan(2));
