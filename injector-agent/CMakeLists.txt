@@ -1,10 +1,10 @@
 inject_library(wire FOLDERS wire LINKS base)
 set_source_files_properties(wire/boost_json.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+inject_library(classfile FOLDERS classfile LINKS base)
+inject_library(agent-parts FOLDERS jvm session inspect hotswap LINKS wire classfile platform-guest jni-headers)
 if(INJECT_SANITIZE)
   return()
 endif()
-
-inject_library(agent-parts FOLDERS jvm session inspect LINKS wire platform-guest jni-headers)
 
 add_library(agent MODULE entry.cpp)
 target_link_libraries(agent PRIVATE agent-parts platform-agent-linking)

@@ -3,7 +3,13 @@
 
 #include <array>
 
+#include "hotswap/loaders.hpp"
+#include "hotswap/redefine.hpp"
+#include "hotswap/swap_store.hpp"
+#include "inspect/bytecode.hpp"
+#include "inspect/class_catalogue.hpp"
 #include "inspect/overview.hpp"
+#include "inspect/static_value.hpp"
 #include "platform/guest.hpp"
 #include "session/roster.hpp"
 #include "session/server.hpp"
@@ -13,8 +19,18 @@ namespace {
 
 constexpr auto kHandlers = std::to_array<std::pair<std::string_view, Handler>>({
     {"overview", report_overview},
-    {"status", report_status},
+    {"status",
+     [](Session& session) {
+       report_status(session);
+       report_swaps(session);
+     }},
     {"stop", stop_command},
+    {"classes", list_classes},
+    {"bytecode", send_bytecode},
+    {"get", send_static_value},
+    {"class_path", send_class_path},
+    {"redefine", redefine_classes},
+    {"undo", undo_swaps},
 });
 
 Handler find_handler(std::string_view command) {

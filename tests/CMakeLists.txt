@@ -2,7 +2,7 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE tool embedded GTest::gmock GTest::gtest_main)
+target_link_libraries(unit-tests PRIVATE tool embedded agent-parts GTest::gmock GTest::gtest_main)
 add_test(NAME unit-tests COMMAND unit-tests)
 set(test_targets unit-tests)
 
@@ -15,12 +15,12 @@ if(NOT INJECT_SANITIZE)
     list(APPEND system_sources system/release/release_test.cpp)
     set_source_files_properties(system/release/release_test.cpp PROPERTIES
       COMPILE_DEFINITIONS AGENT_TOOLCHAINS="${INJECT_AGENT_TOOLCHAINS}")
-    add_test(NAME the-release-agent-does-the-same COMMAND system-tests --gtest_filter=Overview.*)
+    add_test(NAME the-release-agent-does-the-same COMMAND system-tests --gtest_filter=Overview.*:Get.*:Redefine.Swaps*)
     set_tests_properties(the-release-agent-does-the-same PROPERTIES ENVIRONMENT INJECT_TEST_TOOL=$<TARGET_FILE:inject-agent-release>)
   endif()
   add_executable(system-tests ${system_sources})
   target_include_directories(system-tests PRIVATE .)
-  target_link_libraries(system-tests PRIVATE wire ZLIB::ZLIB GTest::gmock Threads::Threads)
+  target_link_libraries(system-tests PRIVATE tool ZLIB::ZLIB GTest::gmock Threads::Threads)
   set_source_files_properties(support/child.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_definitions(system-tests PRIVATE
     BUILD_DIRECTORY="${PROJECT_BINARY_DIR}" SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}" BUILD_JNI_INCLUDE="${INJECT_JNI_INCLUDE}")

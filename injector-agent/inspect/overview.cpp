@@ -70,7 +70,7 @@ std::string copy_counters(const Jni& jni) {
         jni.is_at_least(19)
             ? jni.call<jobject>(perf, type, jni.method(type, "attach", "(I)Ljava/nio/ByteBuffer;"), kThisJvm)
             : jni.call<jobject>(perf, type, jni.method(type, "attach", "(ILjava/lang/String;)Ljava/nio/ByteBuffer;"),
-                                kThisJvm, jni.checked(jni->NewStringUTF("r")));
+                                kThisJvm, jni.new_string("r"));
     const auto* bytes = static_cast<const char*>(jni->GetDirectBufferAddress(buffer));
     if (bytes != nullptr) return {bytes, static_cast<std::size_t>(jni->GetDirectBufferCapacity(buffer))};
   } catch (const Failure&) {  // -XX:-UsePerfData: the tool shows those figures as unknown

@@ -30,11 +30,18 @@ void Jni::check() const {
   env_->ExceptionClear();
   if (string != nullptr) description = text(static_cast<jstring>(string));
   for (jobject reference : std::initializer_list<jobject>{thrown, type, string}) env_->DeleteLocalRef(reference);
-  throw Failure(Exit::failed, "the agent got " + description);
+  throw JavaException(description);
 }
 
-std::string Jni::text(jstring string) const {
-  std::u16string units(static_cast<std::size_t>(env_->GetStringLength(string)), u'\0');
+std::string Jni::modified_utf8(jstring string) const {
+  std::string bytes(static_cast<std::size_t>(env_->GetStringUTFLength(string)), '\0');
+  env_->GetStringUTFRegion(string, 0, env_->GetStringLength(string), bytes.data());
+  check();
+  return bytes;
+}
+
+std::string Jni::text(jstring string, std::size_t most) const {
+  std::u16string units(std::min(static_cast<std::size_t>(env_->GetStringLength(string)), most), u'\0');
   env_->GetStringRegion(string, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
   check();
   return from_utf16(units);
@@ -43,7 +50,7 @@ std::string Jni::text(jstring string) const {
 std::optional<std::string> Jni::system_property(const char* name) const {
   const LocalFrame frame(*this);
   auto* value = call_static<jstring>(find_class("java/lang/System"), "getProperty",
-                                     "(Ljava/lang/String;)Ljava/lang/String;", checked(env_->NewStringUTF(name)));
+                                     "(Ljava/lang/String;)Ljava/lang/String;", new_string(name));
   return value == nullptr ? std::nullopt : std::optional(text(value));
 }
 

@@ -6,15 +6,31 @@
 #include <string>
 #include <type_traits>
 
+#include "base/failure.hpp"
+
 namespace inject::jvm {
 
-// JNI for one thread, where a Java exception is cleared and thrown as a Failure.
+class JavaException : public Failure {
+ public:
+  explicit JavaException(const std::string& description)
+      : Failure(Exit::failed, "the agent got " + description), description_(description) {}
+
+  // As Throwable.toString gives it.
+  [[nodiscard]] const std::string& description() const { return description_; }
+
+ private:
+  std::string description_;
+};
+
+// JNI for one thread, where a Java exception is cleared and thrown as a JavaException.
 // References that it returns are local, and belong to the innermost LocalFrame.
 class Jni {
  public:
   explicit Jni(JNIEnv* env) : env_(env) {}
 
   JNIEnv* operator->() const { return env_; }
+
+  [[nodiscard]] JNIEnv* env() const { return env_; }
 
   // These initialise the class, so they are for the JDK's own.
   jclass find_class(const char* name) const { return checked(env_->FindClass(name)); }
@@ -46,7 +62,36 @@ class Jni {
         checked(env_->CallStaticObjectMethod(type, static_method(type, name, descriptor), arguments...)));
   }
 
-  [[nodiscard]] std::string text(jstring string) const;
+  // Calls a method of the JDK's `type` as the receiver's class has it, which may be the application's code.
+  template <class Result = jobject, class... Arguments>
+  Result call_virtual(jobject receiver, const char* type, const char* name, const char* descriptor,
+                      Arguments... arguments) const {
+    jclass declaring = find_class(type);
+    jmethodID id = method(declaring, name, descriptor);
+    env_->DeleteLocalRef(declaring);
+    if constexpr (std::is_void_v<Result>) {
+      env_->CallVoidMethod(receiver, id, arguments...);
+      check();
+    } else if constexpr (std::is_same_v<Result, jint>) {
+      return checked(env_->CallIntMethod(receiver, id, arguments...));
+    } else {
+      return checked(env_->CallObjectMethod(receiver, id, arguments...));
+    }
+  }
+
+  template <class... Arguments>
+  jobject construct(const char* type, const char* descriptor, Arguments... arguments) const {
+    jclass declaring = find_class(type);
+    return checked(env_->NewObject(declaring, method(declaring, "<init>", descriptor), arguments...));
+  }
+
+  // As UTF-8, of at most that many UTF-16 units.
+  [[nodiscard]] std::string text(jstring string, std::size_t most = SIZE_MAX) const;
+
+  // These two are in the form that class files use.
+  [[nodiscard]] std::string modified_utf8(jstring string) const;
+  [[nodiscard]] jstring new_string(const std::string& text) const { return checked(env_->NewStringUTF(text.c_str())); }
+
   [[nodiscard]] std::optional<std::string> system_property(const char* name) const;
 
   // Whether the JVM is of that feature release or later. JNI has a version for 9, 10, 19, 20, 21 and 24.

@@ -34,4 +34,8 @@ bool Session::wait(Millis duration) {
   return !finishing_;
 }
 
+void Session::check_wanted() {
+  if (!wait({})) throw Failure(Exit::failed, "the command was ended with stop before it had finished");
+}
+
 }  // namespace inject::agent

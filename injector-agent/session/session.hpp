@@ -26,6 +26,7 @@ class Session {
       : vm_(vm), channel_(channel), request_(request), command_(command) {}
 
   [[nodiscard]] const json::object& request() const { return request_.fields; }
+  [[nodiscard]] const std::string& payload() const { return request_.payload; }
   [[nodiscard]] std::int64_t id() const { return command_.id; }
 
   // The first use makes this a Java thread, which a command that needs no JVM need not pay for.
@@ -37,6 +38,9 @@ class Session {
 
   // False, at once, when it is time to send the last records and return.
   bool wait(Millis duration);
+
+  // For a command that has no result until its end: throws Cancelled, or Failure after `stop`, if it is to end now.
+  void check_wanted();
 
  private:
   JavaVM* vm_;

@@ -5,8 +5,8 @@ inline constexpr const char* kVersion = "@PROJECT_VERSION@";
 }
 ]])
 
-inject_library(tool FOLDERS agent cli commands drop_in render SOURCES run_limits.cpp targets.cpp child_process.cpp
-  LINKS attach wire Boost::program_options)
+inject_library(tool FOLDERS agent classes cli commands drop_in render SOURCES run_limits.cpp targets.cpp child_process.cpp
+  LINKS attach wire classfile Boost::program_options)
 target_include_directories(tool PUBLIC . ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(child_process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

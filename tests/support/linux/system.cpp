@@ -73,6 +73,7 @@ void isolate() {
   require(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0, "mount /");
   require(::mount("proc", "/proc", "proc", 0, nullptr) == 0, "mount /proc");
   replace_tmp(tmp);
+  require(::mount("none", "/dev/shm", "tmpfs", 0, nullptr) == 0, "mount /dev/shm");
   continue_in_child([] {});
   require(::chdir("/tmp") == 0, "chdir");
   for (const char* name : {"TMPDIR", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "SUDO_USER", "NO_COLOR"})

@@ -14,4 +14,22 @@ TEST(OnTomcat, NoRequestFailsWhileWeLook) {
   EXPECT_THAT(tomcat.log(), AllOf(Not(HasSubstr("Full thread dump")), Not(HasSubstr("SEVERE"))));
 }
 
+TEST(OnTomcat, AServletIsFixedAndUndoneUnderLoad) {
+  std::string source = read_file(Path(SOURCE_DIRECTORY) / "tests/targets/web/PriceServlet.java");
+  write_file("/tmp/fix/PriceServlet.java", source.replace(source.find("100"), 3, "90"));
+  Tomcat tomcat(usual_jdk());
+  tomcat.start_load();
+  for (int round = 0; round < 3; ++round) {
+    tomcat.await_answers("100", 200);
+    ASSERT_THAT(tool({tomcat.id(), "redefine", "/tmp/fix/PriceServlet.java"},
+                     {.environment = {{"JAVA_HOME", usual_jdk().home}}}),
+                Prints("changed doGet("));
+    tomcat.await_answers("90", 200);
+    ASSERT_THAT(tomcat.tool({"redefine", "--undo"}), Prints("Restored web.PriceServlet"));
+  }
+  tomcat.await_answers("100", 200);
+  EXPECT_EQ(tomcat.stop_load(), "[100, 90]");
+  EXPECT_THAT(tomcat.log(), Not(HasSubstr("SEVERE")));
+}
+
 }  // namespace inject::test

@@ -1,4 +1,5 @@
 // The release executable's agents, and the packages.
+#include "support/java_sources.hpp"
 #include "support/linux/processes.hpp"
 
 namespace inject::test {
@@ -58,6 +59,23 @@ TEST(ReleaseAgent, RunsUnderMuslsLoader) {
   EXPECT_THAT(run({release, host.id(), "stop", "99"}), Fails(3, "List them with"))
       << "that error is thrown inside the agent";
   EXPECT_TRUE(host.running());
+}
+
+TEST(TwoBuilds, RefuseEachOthersSwaps) {
+  Workshop workshop(usual_jdk());
+  const auto version = [&](const std::string& name) {
+    return workshop.compile(name, {{"A", "class A { static String f() { return \"" + name + "\"; } }"}});
+  };
+  Target target(usual_jdk());
+  target.ask("Loaders.open one " + version("first"));
+  target.ask("Loaders.call one fix.A f");
+  ASSERT_THAT(target.tool({"redefine", version("second")}), Succeeds());
+  const Words by_other{kRelease / "inject-agent", target.id(), "redefine", version("third")};
+  EXPECT_THAT(run(by_other), Fails(4, "swapped by another build"));
+  ASSERT_THAT(target.tool({"redefine", "--undo"}), Succeeds());
+  EXPECT_THAT(run(by_other), Succeeds());
+  EXPECT_EQ(target.ask("Loaders.call one fix.A f"), "third");
+  target.expect_unharmed();
 }
 
 TEST(Packages, EachRunsAwayFromTheCheckout) {

@@ -128,7 +128,10 @@ std::unique_ptr<platform::Stream> inject_agent(Invocation& invocation, const std
 
   const auto endpoint = process.open_endpoint(directory);
   load_agent(jvm, library, {token, endpoint->name()});
-  if (!loaded) note_agent_warning(invocation);
+  if (!loaded) {
+    note_agent_warning(invocation);
+    process.look_again();  // so that a later connection finds it loaded
+  }
   return endpoint->accept(jvm.watchdog(attach::Jvm::Phase::handshake, "connect its agent"));
 }
 

@@ -23,6 +23,7 @@ enum class Group { general, attach, agent };
 enum class Targets {
   none,
   filter,  // the command runs once, and reads the target options itself
+  optional,
   required,
 };
 

@@ -123,6 +123,7 @@ std::string next_commands(Pid pid, const render::Style& style) {
   for (const auto& [command, purpose] : {std::pair{"threaddump", "what each thread is doing, and any deadlock"},
                                          {"stat --interval 1s", "heap and GC as they change"},
                                          {"inspectheap", "which classes fill the heap; pauses the JVM"},
+                                         {"classes --loaders", "what is loaded, and from where"},
                                          {"help", "this JVM's diagnostic commands"}}) {
     commands.add({fmt::format("inject-agent {} {}", number(pid), command), style.dim(purpose)});
   }

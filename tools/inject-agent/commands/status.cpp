@@ -24,18 +24,28 @@ bool may_have_agent(Invocation& invocation) {
   return ours || files.empty();
 }
 
-void run_status(Invocation& invocation) {
-  std::vector<json::object> commands;
-  if (may_have_agent(invocation)) commands = AgentCommand(invocation, {{"type", "status"}}).records();
-  invocation.output.emit(commands, [&]() -> std::string {
-    if (commands.empty()) return "No commands are running.\n";
-    render::Table table({{"ID", render::Align::right}, {"USER"}, {"AGE", render::Align::right}, {"COMMAND"}});
-    for (const json::object& command : commands) {
-      table.add({std::to_string(wire::number_at(command, "id")), render::text_of(command, "user"),
-                 render::time_of(command, "age_seconds"), render::text_of(command, "command")});
+std::string status_text(const std::vector<json::object>& records, const render::Style& style) {
+  using render::text_of;
+  render::Table commands({{"ID", render::Align::right}, {"USER"}, {"AGE", render::Align::right}, {"COMMAND"}});
+  render::Table swaps({{"SWAPPED CLASS"}, {"LOADER"}, {"USER"}, {"AGE", render::Align::right}, {""}});
+  for (const json::object& record : records) {
+    const std::string age = render::time_of(record, "age_seconds");
+    if (record.at("type") == "command") {
+      commands.add(
+          {std::to_string(wire::number_at(record, "id")), text_of(record, "user"), age, text_of(record, "command")});
+    } else {
+      swaps.add({text_of(record, "class"), text_of(record, "loader"), text_of(record, "user"), age,
+                 wire::flag_at(record, "added") ? "added" : render::counted(wire::number_at(record, "swaps"), "swap")});
     }
-    return table.with_titles(invocation.output.style());
-  });
+  }
+  return (commands.empty() ? "No commands are running.\n" : commands.with_titles(style)) +
+         (swaps.empty() ? "" : "\n" + swaps.with_titles(style));
+}
+
+void run_status(Invocation& invocation) {
+  std::vector<json::object> records;
+  if (may_have_agent(invocation)) records = AgentCommand(invocation, {{"type", "status"}}).records();
+  invocation.output.emit(records, [&] { return status_text(records, invocation.output.style()); });
 }
 
 void run_stop(Invocation& invocation) {
@@ -55,7 +65,7 @@ void run_stop(Invocation& invocation) {
 
 Command status_command() {
   return {.name = "status",
-          .summary = "the commands that are running in the JVM, with id, user and age",
+          .summary = "the commands that are running in the JVM, and the classes that are swapped",
           .examples = {"4242 status"},
           .group = Group::agent,
           .run = run_status};

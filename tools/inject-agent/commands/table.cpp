@@ -25,6 +25,12 @@ namespace inject::tool {
   COMMAND(datadump)              \
   COMMAND(load)                  \
   COMMAND(overview)              \
+  COMMAND(classes)               \
+  COMMAND(class)                 \
+  COMMAND(locals)                \
+  COMMAND(dump_class)            \
+  COMMAND(get)                   \
+  COMMAND(redefine)              \
   COMMAND(status)                \
   COMMAND(stop)
 

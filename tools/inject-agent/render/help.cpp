@@ -83,9 +83,12 @@ std::string general_help(const Style& style) {
 }
 
 std::string command_help(const Command& command, const Style& style) {
-  std::string text = fmt::format("{}: {}\n\n{}\n  inject-agent {}{}{}\n", command.name, command.summary,
-                                 style.bold("Usage"), command.targets == tool::Targets::required ? "TARGET " : "",
-                                 with_operands(command), command.options.empty() ? "" : " [OPTIONS]");
+  std::string text =
+      fmt::format("{}: {}\n\n{}\n  inject-agent {}{}{}\n", command.name, command.summary, style.bold("Usage"),
+                  command.targets == tool::Targets::required   ? "TARGET "
+                  : command.targets == tool::Targets::optional ? "[TARGET] "
+                                                               : "",
+                  with_operands(command), command.options.empty() ? "" : " [OPTIONS]");
   if (!command.details.empty()) text += "\n" + wrap(command.details, kHelpWidth);
   if (!command.options.empty()) text += fmt::format("\n{}\n{}", style.bold("Options"), option_rows(command.options));
   if (!command.examples.empty()) text += fmt::format("\n{}\n", style.bold("Examples"));

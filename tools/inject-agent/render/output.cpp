@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <boost/json/serialize.hpp>
+#include <array>
+#include <boost/json/serializer.hpp>
 #include <mutex>
 
 #include "base/printable.hpp"
@@ -51,14 +52,23 @@ void Output::emit(std::span<const json::object> records, const std::function<std
     return;
   }
   std::string lines;
-  for (const json::object& record : records) {
-    lines = std::move(lines) + json::serialize(record);
-    if (pid_ && !record.contains("pid")) {
-      lines.back() = ',';
-      lines += fmt::format("\"pid\":{}}}", number(*pid_));
-    }
-    lines += '\n';
+  for (const json::object& record : records) add_json_line(lines, record);
+  print_json_lines(std::move(lines));
+}
+
+void Output::add_json_line(std::string& lines, const json::object& record) const {
+  json::serializer writer;
+  writer.reset(&record);
+  for (std::array<char, 16384> buffer; !writer.done();)
+    lines += writer.read(buffer.data(), buffer.size());  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  if (pid_ && !record.contains("pid")) {
+    lines.back() = ',';
+    lines.append("\"pid\":").append(std::to_string(number(*pid_))).append("}");
   }
+  lines += '\n';
+}
+
+void Output::print_json_lines(std::string lines) {
   escape_terminal_controls(lines);
   clear_progress();
   if (!write_whole(Sink::out, lines)) throw ReaderGone();

@@ -23,6 +23,7 @@ class Table {
 
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
 
+  [[nodiscard]] bool empty() const { return rows_.empty(); }
   [[nodiscard]] std::string with_titles(const Style& style) const;
   [[nodiscard]] std::string rows() const { return lay_out({}); }
 

@@ -1,0 +1,157 @@
+#include "hotswap/swap_store.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+
+namespace inject::agent {
+namespace {
+
+struct StoredSwap {
+  jweak type = nullptr;
+  std::string name;
+  std::string loader;
+  SwapState state;
+};
+
+// Its own lock is for the hook, which runs on any thread, and is never held while the JVM is asked to change a class.
+struct StoredSwaps {
+  std::mutex lock;
+  std::list<StoredSwap> all;
+
+  StoredSwap* find(JNIEnv* jni, jclass type) {
+    const auto found = std::ranges::find_if(
+        all, [&](const StoredSwap& swap) { return jni->IsSameObject(swap.type, type) == JNI_TRUE; });
+    return found == all.end() ? nullptr : &*found;
+  }
+};
+
+StoredSwaps& stored_swaps() {
+  static auto* const swaps = new StoredSwaps;
+  return *swaps;
+}
+
+// Tells this copy of the agent from any other in the process.
+std::string own_mark() { return fmt::format("{}", static_cast<const void*>(&stored_swaps())); }
+
+// A Java agent that redefines the class means to replace its code, unlike one that retransforms it.
+bool is_java_agents_redefinition(jvmtiEnv* jvmti) {
+  jmethodID method = nullptr;
+  jlocation location = 0;
+  jvm::JvmtiArray<char> name(jvmti);
+  return jvmti->GetFrameLocation(nullptr, 0, &method, &location) == JVMTI_ERROR_NONE &&
+         jvmti->GetMethodName(method, &name.elements, nullptr, nullptr) == JVMTI_ERROR_NONE &&
+         name.text() == "redefineClasses0";
+}
+
+std::optional<std::string> guard_swaps(JNIEnv* jni, jvmtiEnv* jvmti, jclass type, std::string_view bytes) {
+  const std::scoped_lock held(stored_swaps().lock);
+  StoredSwap* swap = stored_swaps().find(jni, type);
+  if (swap == nullptr) return std::nullopt;
+  SwapState& state = swap->state;
+  if (state.being_swapped_by == jni || (state.pinned && is_java_agents_redefinition(jvmti))) {
+    state.current = bytes;
+    state.pinned = true;
+  }
+  return state.pinned ? std::optional(state.current) : std::nullopt;
+}
+
+// It keeps its place in the chain of agents for good, so that an original is restored where it was read.
+jvm::ClassHook& lasting_hook(const jvm::Jni& jni) {
+  static auto* const hook = new jvm::ClassHook(jni);
+  return *hook;
+}
+
+}  // namespace
+
+SwapStore::SwapStore(const jvm::ClassLock& lock, const jvm::Jni& jni)
+    : lock_(lock), jni_(jni), hook_(lasting_hook(jni)) {
+  hook_.stand_guard(lock_, guard_swaps);
+}
+
+SwapStore::~SwapStore() {
+  bool any_pinned = false;
+  {
+    const std::scoped_lock held(stored_swaps().lock);
+    std::erase_if(stored_swaps().all, [&](const StoredSwap& swap) {
+      const bool matters = jni_->IsSameObject(swap.type, nullptr) == JNI_FALSE &&
+                           (swap.state.original || swap.state.added || swap.state.pinned);
+      if (!matters) jni_->DeleteWeakGlobalRef(swap.type);
+      any_pinned = any_pinned || (matters && swap.state.pinned);
+      return !matters;
+    });
+  }
+  try {
+    if (!any_pinned) hook_.stand_guard(lock_, nullptr);
+  } catch (const std::exception&) {  // the JVM is shutting down
+  }
+}
+
+SwapState SwapStore::state_of(jclass type) const {
+  const std::scoped_lock held(stored_swaps().lock);
+  const StoredSwap* swap = stored_swaps().find(jni_.env(), type);
+  return swap == nullptr ? SwapState{} : swap->state;
+}
+
+jobject SwapStore::owners() const {
+  jclass shared = jvm::shared_class(lock_, jni_);
+  jfieldID field = jni_.checked(jni_->GetStaticFieldID(shared, "swappedBy", "Ljava/util/Map;"));
+  if (jobject map = jni_->GetStaticObjectField(shared, field)) return map;
+  jobject map = jni_.call_static(jni_.find_class("java/util/Collections"), "synchronizedMap",
+                                 "(Ljava/util/Map;)Ljava/util/Map;", jni_.construct("java/util/WeakHashMap", "()V"));
+  jni_->SetStaticObjectField(shared, field, map);
+  return map;
+}
+
+void SwapStore::require_ours(jclass type, const std::string& name) const {
+  const jvm::LocalFrame frame(jni_);
+  jobject owner = jni_.call_virtual(owners(), "java/util/Map", "get", "(Ljava/lang/Object;)Ljava/lang/Object;", type);
+  if (owner == nullptr || jni_.text(static_cast<jstring>(owner)) == own_mark()) return;
+  throw Failure(Exit::denied, name + " has been swapped by another build of inject-agent",
+                "Use that build for this class: only it has the original.");
+}
+
+void SwapStore::set(jclass type, const std::string& name, const std::string& loader, SwapState state) {
+  const jvm::LocalFrame frame(jni_);
+  const bool owned = state.original || state.pinned;
+  {
+    const std::scoped_lock held(stored_swaps().lock);
+    StoredSwap* swap = stored_swaps().find(jni_.env(), type);
+    if (swap == nullptr)
+      swap = &stored_swaps().all.emplace_back(StoredSwap{jni_.checked(jni_->NewWeakGlobalRef(type)), name, loader, {}});
+    swap->state = std::move(state);
+  }
+  jni_.call_virtual(owners(), "java/util/Map", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;", type,
+                    owned ? jni_.new_string(own_mark()) : nullptr);
+}
+
+std::vector<std::optional<std::string>> SwapStore::read_unpinned(std::span<const jclass> classes) {
+  return hook_.read(lock_, jni_, classes);
+}
+
+void report_swaps(Session& session) {
+  const auto is_empty = [] {
+    const std::scoped_lock held(stored_swaps().lock);
+    return stored_swaps().all.empty();
+  };
+  if (is_empty()) return;
+  const jvm::Jni& jni = session.jni();
+  std::vector<json::object> records;
+  {
+    const std::scoped_lock held(stored_swaps().lock);
+    for (const auto& [type, name, loader, state] : stored_swaps().all) {
+      if ((!state.original && !state.added) || jni->IsSameObject(type, nullptr) == JNI_TRUE) continue;
+      records.push_back({{"type", "swapped"},
+                         {"class", name},
+                         {"loader", loader},
+                         {"user", state.user},
+                         {"swaps", state.swaps},
+                         {"added", state.added},
+                         {"age_seconds", std::chrono::duration<double>(Clock::now() - state.since).count()}});
+    }
+  }
+  for (const json::object& record : records) session.send(record);
+}
+
+}  // namespace inject::agent

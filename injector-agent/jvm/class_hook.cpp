@@ -1,0 +1,190 @@
+#include "jvm/class_hook.hpp"
+
+#include <atomic>
+#include <cstring>
+
+#include "classfile/java_types.hpp"
+
+namespace inject::jvm {
+namespace {
+
+constexpr const char* kSharedClass = "inject/agent/Shared";
+
+// The JVM calls the hook on any thread that loads a class, even after it is disabled. Those calls read only these
+// atomics, which are never freed, so none need be waited for.
+struct HookState {
+  std::timed_mutex lock;
+  std::atomic<JNIEnv*> operating_thread = nullptr;
+  jvmtiEnv* operating_env = nullptr;  // these two are for that thread alone
+  const ClassHook::Substitute* substitute = nullptr;
+  std::atomic<jvmtiEnv*> guarding_env = nullptr;
+  std::atomic<ClassHook::StandingSubstitute> guard = nullptr;
+};
+
+HookState& hook_state() {
+  static auto* const state = new HookState;
+  return *state;
+}
+
+void JNICALL on_class_bytes(jvmtiEnv* jvmti, JNIEnv* jni, jclass redefined, jobject /*loader*/, const char* name,
+                            jobject /*domain*/, jint size, const unsigned char* data, jint* new_size,
+                            unsigned char** new_data) noexcept {
+  if (redefined == nullptr || name == nullptr) return;
+  try {
+    // A class that is loaded in the midst of a redefinition is reported as the class being redefined.
+    JvmtiArray<char> signature(jvmti);
+    if (jvmti->GetClassSignature(redefined, &signature.elements, nullptr) != JVMTI_ERROR_NONE ||
+        signature.text() != "L" + std::string(name) + ";")
+      return;
+    // Or -Xcheck:jni, before JDK 17, counts the references of the caller's frames against this one.
+    if (jni->EnsureLocalCapacity(64) != JNI_OK) jni->ExceptionClear();
+    const HookState& state = hook_state();
+    const std::string_view bytes(reinterpret_cast<const char*>(data), static_cast<std::size_t>(size));
+    std::optional<std::string> replacement;
+    if (jni == state.operating_thread && jvmti == state.operating_env) {
+      replacement = (*state.substitute)(jni, redefined, bytes);
+    } else if (const auto guard = state.guard.load(); guard != nullptr && jvmti == state.guarding_env) {
+      replacement = guard(jni, jvmti, redefined, bytes);
+    }
+    // Bytes that are merely the same would still make the JVM keep a copy of the class for good.
+    if (!replacement || *replacement == bytes ||
+        jvmti->Allocate(std::ssize(*replacement), new_data) != JVMTI_ERROR_NONE)
+      return;
+    std::memcpy(*new_data, replacement->data(), replacement->size());
+    *new_size = static_cast<jint>(replacement->size());
+  } catch (...) {  // the class goes on as it came
+  }
+}
+
+// The shared class without its field. It is well-formed, so that no later agent's parser complains, but the JVM must
+// refuse it, and with it the whole batch that it ends. Spoiling a wanted class instead would leak that class's size.
+const std::string& spoiled_bytes() {
+  static const auto* const bytes = new std::string(classfile::ClassFile::empty(kSharedClass).write());
+  return *bytes;
+}
+
+}  // namespace
+
+ClassLock::ClassLock(const Watchdog& watchdog) : held_(hook_state().lock, std::defer_lock) {
+  while (!held_.try_lock_for(kWaitSlice)) watchdog();
+}
+
+jclass bootstrap_class(const Jni& jni, const classfile::ClassFile& file) {
+  const LocalFrame frame(jni);
+  const std::string bytes = file.write();
+  // This fails if another build was here first.
+  jni->DefineClass(file.name().c_str(), nullptr, reinterpret_cast<const jbyte*>(bytes.data()),
+                   static_cast<jsize>(bytes.size()));
+  jni->ExceptionClear();
+  jobject found = jni.call_static(jni.find_class("java/lang/Class"), "forName",
+                                  "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;",
+                                  jni.new_string(classfile::binary_name(file.name())), JNI_TRUE, jobject{nullptr});
+  return static_cast<jclass>(jni->NewGlobalRef(found));
+}
+
+jclass shared_class(const ClassLock& /*lock*/, const Jni& jni) {
+  static jclass defined = nullptr;
+  if (defined == nullptr) {
+    auto file = classfile::ClassFile::empty(kSharedClass);
+    file.fields.push_back({classfile::kStatic, file.pool.add_utf8("swappedBy"), file.pool.add_utf8("Ljava/util/Map;")});
+    defined = bootstrap_class(jni, file);
+  }
+  return defined;
+}
+
+ClassHook::ClassHook(const Jni& jni) : jvmti_(jni) {
+  jvmtiCapabilities capabilities{};
+  capabilities.can_redefine_classes = 1;
+  capabilities.can_retransform_classes = 1;
+  jvmti_.check(jvmti_->AddCapabilities(&capabilities), "AddCapabilities");
+  jvmtiEventCallbacks callbacks{};
+  callbacks.ClassFileLoadHook = on_class_bytes;
+  jvmti_.check(jvmti_->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
+}
+
+// A hook that listens slows the loading of every class, so it does only while it must.
+void ClassHook::listen(bool on) {
+  jvmti_.check(
+      jvmti_->SetEventNotificationMode(on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, nullptr),
+      "SetEventNotificationMode");
+}
+
+void ClassHook::stand_guard(const ClassLock& /*lock*/, StandingSubstitute substitute) {
+  hook_state().guarding_env = jvmti_.get();
+  hook_state().guard = substitute;
+  guarding_ = substitute != nullptr;
+  listen(guarding_);
+}
+
+jvmtiError ClassHook::intercept(const Jni& jni, const Substitute& substitute,
+                                const std::function<jvmtiError()>& operation) {
+  listen(true);
+  HookState& state = hook_state();
+  state.operating_env = jvmti_.get();
+  state.substitute = &substitute;
+  state.operating_thread = jni.env();
+  const jvmtiError result = operation();
+  state.operating_thread = nullptr;
+  listen(guarding_);
+  return result;
+}
+
+std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, const Jni& jni,
+                                                        std::span<const jclass> classes) {
+  std::vector<std::optional<std::string>> found(classes.size());
+  jclass spoiler = shared_class(lock, jni);
+  std::size_t batch_size = classes.size();
+  for (std::size_t next = 0; next < classes.size();) {
+    const std::size_t first = next;
+    const std::size_t end = std::min(first + batch_size, classes.size());
+    std::vector<jclass> batch(classes.data() + first, classes.data() + end);
+    batch.push_back(spoiler);
+    // The JVM takes them in order, and stops at the first that fails. By then it has shown us that one too.
+    const Substitute collect = [&](JNIEnv* env, jclass type, std::string_view bytes) -> std::optional<std::string> {
+      if (env->IsSameObject(type, spoiler) == JNI_TRUE) return spoiled_bytes();
+      if (next < end && env->IsSameObject(type, classes[next]) == JNI_TRUE) found[next++] = bytes;
+      return std::nullopt;
+    };
+    const jvmtiError result = intercept(
+        jni, collect, [&] { return jvmti_->RetransformClasses(static_cast<jint>(batch.size()), batch.data()); });
+    if (result == JVMTI_ERROR_OUT_OF_MEMORY || result == JVMTI_ERROR_WRONG_PHASE)
+      jvmti_.check(result, "RetransformClasses");
+    // A class that it refuses outright spoils the batch unseen, so halve that until the class stands alone.
+    if (next == first && end - first == 1) ++next;
+    batch_size = next == first ? (end - first) / 2 : classes.size();
+  }
+  return found;
+}
+
+std::optional<ClassHook::Refusal> ClassHook::define(const Jni& jni, std::span<const Definition> definitions,
+                                                    const Substitute& substitute) {
+  std::vector<jvmtiClassDefinition> batch;
+  for (const auto& [type, bytes] : definitions)
+    batch.push_back({type, static_cast<jint>(bytes.size()), reinterpret_cast<const unsigned char*>(bytes.data())});
+  std::size_t reached = 0;
+  const Substitute counting = [&](JNIEnv* env, jclass type, std::string_view bytes) {
+    if (reached < batch.size() && env->IsSameObject(type, batch[reached].klass) == JNI_TRUE) ++reached;
+    return substitute(env, type, bytes);
+  };
+  const jvmtiError result =
+      intercept(jni, counting, [&] { return jvmti_->RedefineClasses(static_cast<jint>(batch.size()), batch.data()); });
+  return result == JVMTI_ERROR_NONE ? std::nullopt
+                                    : std::optional(Refusal{std::max<std::size_t>(reached, 1) - 1, result});
+}
+
+std::optional<ClassHook::Refusal> ClassHook::rehearse(const ClassLock& lock, const Jni& jni,
+                                                      std::span<const Definition> definitions,
+                                                      const Substitute& substitute) {
+  std::vector<Definition> batch(definitions.begin(), definitions.end());
+  batch.push_back({shared_class(lock, jni), spoiled_bytes()});
+  const auto refusal = define(jni, batch, substitute);
+  return refusal && refusal->index < definitions.size() ? refusal : std::nullopt;
+}
+
+std::optional<ClassHook::Refusal> ClassHook::redefine(const ClassLock& /*lock*/, const Jni& jni,
+                                                      std::span<const Definition> definitions) {
+  return definitions.empty() ? std::nullopt
+                             : define(jni, definitions, [](JNIEnv*, jclass, std::string_view) { return std::nullopt; });
+}
+
+}  // namespace inject::jvm

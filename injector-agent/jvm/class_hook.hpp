@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/waiting.hpp"
+#include "classfile/class_file.hpp"
+#include "jvm/jvmti.hpp"
+
+namespace inject::jvm {
+
+// One command at a time reads or changes classes. ClassHook's operations need this.
+class ClassLock {
+ public:
+  explicit ClassLock(const Watchdog& watchdog);
+
+ private:
+  std::unique_lock<std::timed_mutex> held_;
+};
+
+struct Definition {
+  jclass type = nullptr;
+  std::string bytes;
+};
+
+// A place in the chain of agents through which the JVM passes a class's bytes. It sees what all agents that came
+// before it have done, and nothing of later ones.
+class ClassHook {
+ public:
+  // Gives other bytes for the class, or nothing to leave them. It must not call Java.
+  using Substitute = std::function<std::optional<std::string>(JNIEnv* jni, jclass type, std::string_view bytes)>;
+
+  explicit ClassHook(const Jni& jni);
+
+  // The bytes that a retransformation would bring here, or nothing for a class that the JVM will not hand over.
+  // The JVM is made to abandon that retransformation, so no class changes and no compiled code is thrown away.
+  // The classes must be linked, or the JVM links them, and that runs their loaders.
+  std::vector<std::optional<std::string>> read(const ClassLock& lock, const Jni& jni, std::span<const jclass> classes);
+
+  struct Refusal {
+    std::size_t index;
+    jvmtiError error;
+  };
+
+  // Whether the JVM would accept these, all together. It is abandoned in the same way.
+  std::optional<Refusal> rehearse(const ClassLock& lock, const Jni& jni, std::span<const Definition> definitions,
+                                  const Substitute& substitute);
+
+  // All or nothing.
+  std::optional<Refusal> redefine(const ClassLock& lock, const Jni& jni, std::span<const Definition> definitions);
+
+  // From now on `substitute` is asked whenever anything but this hook retransforms or redefines a class; null ends
+  // that. Only a hook that is never destroyed may do this, and only one.
+  using StandingSubstitute = std::optional<std::string> (*)(JNIEnv* jni, jvmtiEnv* jvmti, jclass type,
+                                                            std::string_view bytes);
+  void stand_guard(const ClassLock& lock, StandingSubstitute substitute);
+
+ private:
+  jvmtiError intercept(const Jni& jni, const Substitute& substitute, const std::function<jvmtiError()>& operation);
+  std::optional<Refusal> define(const Jni& jni, std::span<const Definition> definitions, const Substitute& substitute);
+  void listen(bool on);
+
+  Jvmti jvmti_;
+  bool guarding_ = false;
+};
+
+// Defines a helper of ours in the bootstrap loader, unless it is there. The reference is global, and is kept for good.
+jclass bootstrap_class(const Jni& jni, const classfile::ClassFile& file);
+
+// A tiny class in the bootstrap loader, which all builds of the agent share and must never change.
+// Its static field `swappedBy` is a WeakHashMap from each swapped class to the build that swapped it.
+jclass shared_class(const ClassLock& lock, const Jni& jni);
+
+}  // namespace inject::jvm

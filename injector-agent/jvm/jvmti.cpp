@@ -1,0 +1,104 @@
+#include "jvm/jvmti.hpp"
+
+#include "base/failure.hpp"
+#include "classfile/java_types.hpp"
+
+namespace inject::jvm {
+
+Jvmti::Jvmti(const Jni& jni) {
+  JavaVM* vm = nullptr;
+  void* env = nullptr;
+  if (jni->GetJavaVM(&vm) != JNI_OK || vm->GetEnv(&env, JVMTI_VERSION_1_2) != JNI_OK) {
+    throw Failure(Exit::failed, "this JVM has no JVMTI, or is shutting down");
+  }
+  env_.reset(static_cast<jvmtiEnv*>(env));
+}
+
+std::string Jvmti::error_name(jvmtiError error) const {
+  JvmtiArray<char> name(get());
+  return env_->GetErrorName(error, &name.elements) == JVMTI_ERROR_NONE ? name.text() : "error " + std::to_string(error);
+}
+
+void Jvmti::check(jvmtiError error, const char* call) const {
+  if (error != JVMTI_ERROR_NONE)
+    throw Failure(Exit::failed, std::string("the JVM answered ") + call + " with " + error_name(error));
+}
+
+std::vector<jclass> Jvmti::loaded_classes(const Jni& jni) const {
+  JvmtiArray<jclass> classes(get());
+  check(env_->GetLoadedClasses(&classes.count, &classes.elements), "GetLoadedClasses");
+  // HotSpot has no limit, but -Xcheck:jni warns of references that were not announced.
+  constexpr jint kMostThatMayBeAnnounced = 65536;
+  if (jni->EnsureLocalCapacity(std::min(classes.count + 256, kMostThatMayBeAnnounced)) != JNI_OK) jni->ExceptionClear();
+  return classes.copy();
+}
+
+std::string Jvmti::signature(jclass type) const {
+  JvmtiArray<char> signature(get());
+  check(env_->GetClassSignature(type, &signature.elements, nullptr), "GetClassSignature");
+  return signature.text();
+}
+
+std::string Jvmti::name(jclass type) const {
+  const std::string whole = signature(type);
+  const std::size_t dimensions = whole.find_first_not_of('[');
+  const std::string_view element = std::string_view(whole).substr(dimensions);
+  std::string name = element.starts_with('L') ? classfile::binary_name(element.substr(1, element.size() - 2))
+                                              : classfile::java_type(element);
+  for (std::size_t left = dimensions; left > 0; --left) name += "[]";
+  return name;
+}
+
+jobject Jvmti::loader(jclass type) const {
+  jobject loader = nullptr;
+  check(env_->GetClassLoader(type, &loader), "GetClassLoader");
+  return loader;
+}
+
+jint Jvmti::status(jclass type) const {
+  jint status = 0;
+  check(env_->GetClassStatus(type, &status), "GetClassStatus");
+  return status;
+}
+
+bool Jvmti::is_modifiable(jclass type) const {
+  jboolean modifiable = JNI_FALSE;
+  check(env_->IsModifiableClass(type, &modifiable), "IsModifiableClass");
+  return modifiable == JNI_TRUE;
+}
+
+jint Jvmti::identity_hash(jobject object) const {
+  jint hash = 0;
+  check(env_->GetObjectHashCode(object, &hash), "GetObjectHashCode");
+  return hash;
+}
+
+std::vector<FieldFacts> Jvmti::fields(jclass type) const {
+  JvmtiArray<jfieldID> ids(get());
+  check(env_->GetClassFields(type, &ids.count, &ids.elements), "GetClassFields");
+  std::vector<FieldFacts> fields;
+  for (jfieldID id : ids.copy()) {
+    JvmtiArray<char> name(get());
+    JvmtiArray<char> descriptor(get());
+    check(env_->GetFieldName(type, id, &name.elements, &descriptor.elements, nullptr), "GetFieldName");
+    fields.push_back({id, name.text(), descriptor.text()});
+    check(env_->GetFieldModifiers(type, id, &fields.back().access), "GetFieldModifiers");
+  }
+  return fields;
+}
+
+std::vector<MethodFacts> Jvmti::methods(jclass type) const {
+  JvmtiArray<jmethodID> ids(get());
+  check(env_->GetClassMethods(type, &ids.count, &ids.elements), "GetClassMethods");
+  std::vector<MethodFacts> methods;
+  for (jmethodID id : ids.copy()) {
+    JvmtiArray<char> name(get());
+    JvmtiArray<char> descriptor(get());
+    check(env_->GetMethodName(id, &name.elements, &descriptor.elements, nullptr), "GetMethodName");
+    methods.push_back({id, name.text(), descriptor.text()});
+    check(env_->GetMethodModifiers(id, &methods.back().access), "GetMethodModifiers");
+  }
+  return methods;
+}
+
+}  // namespace inject::jvm
