@@ -23,9 +23,13 @@ bool is_plain_block(std::span<const char, kSize> block, bool keep_layout) {
 
 // In blocks of a fixed size, with no branch inside, so that the compiler vectorises it: a thread dump is megabytes.
 bool is_plain_ascii(std::span<const char> text, bool keep_layout) {
-  constexpr std::size_t kBlock = 256;
-  for (; text.size() >= kBlock; text = text.subspan(kBlock)) {
-    if (!is_plain_block(text.first<kBlock>(), keep_layout)) return false;
+  constexpr std::size_t kLong = 256;
+  constexpr std::size_t kShort = 16;
+  for (; text.size() >= kLong; text = text.subspan(kLong)) {
+    if (!is_plain_block(text.first<kLong>(), keep_layout)) return false;
+  }
+  for (; text.size() >= kShort; text = text.subspan(kShort)) {
+    if (!is_plain_block(text.first<kShort>(), keep_layout)) return false;
   }
   return is_plain_block(text, keep_layout);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 #include <set>
 
 #include "base/text.hpp"
@@ -87,14 +88,14 @@ jclass find_neighbour(ClassCatalogue& catalogue, const std::string& name) {
                 "Choose one with --loader.");
 }
 
-std::optional<std::string> class_on_disk(const Jni& jni, jobject loader, const ClassFile& file) {
+std::optional<std::string> class_on_disk(const Jni& jni, jobject loader, const std::string& internal_name) {
   if (loader == nullptr) return std::nullopt;
   const LocalFrame frame(jni);
   constexpr const char* kStream = "java/io/InputStream";
   constexpr jsize kChunk = 16384;
   jobject stream =
       jni.call_virtual(loader, kClassLoader, "getResourceAsStream", "(Ljava/lang/String;)Ljava/io/InputStream;",
-                       jni.new_string(file.name() + ".class"));
+                       jni.new_string(internal_name + ".class"));
   if (stream == nullptr) return std::nullopt;
   jbyteArray chunk = jni.checked(jni->NewByteArray(kChunk));
   std::string bytes;
@@ -143,7 +144,9 @@ std::vector<const ClassFile*> supertypes_first(std::span<const ClassFile* const>
   return ordered;
 }
 
-std::optional<std::string> try_in_sandbox(const Jni& jni, jobject parent, std::span<const ClassFile* const> files) {
+namespace {
+
+Trial define_and_link(const Jni& jni, jobject parent, std::span<const ClassFile* const> files) {
   const LocalFrame frame(jni, static_cast<jint>(2 * files.size()) + 32);
   jobject sandbox = new_sandbox(jni, parent);
   jclass class_type = jni.find_class("java/lang/Class");
@@ -165,10 +168,47 @@ std::optional<std::string> try_in_sandbox(const Jni& jni, jobject parent, std::s
   std::vector<std::pair<const ClassFile*, jclass>> defined;
   for (const ClassFile* file : supertypes_first(files))
     attempt(*file, [&] { defined.emplace_back(file, define_natively(jni, sandbox, *file)); });
-  if (defined.size() < files.size()) return complaint;  // the rest would be verified against the wrong classes
+  if (defined.size() < files.size()) return {false, complaint};  // the rest would be verified against the wrong classes
   for (const auto& each : defined)
     attempt(*each.first, [&] { jni.call<jobject>(each.second, class_type, link, JNI_TRUE); });
-  return complaint;
+  return {!complaint, complaint};
+}
+
+// The supertypes that share a package with the class below them, and are not among the files.
+std::list<ClassFile> supertypes_in_package(const Jni& jni, jobject loader, std::span<const ClassFile* const> files) {
+  std::set<std::string> known;
+  for (const ClassFile* file : files) known.insert(file->name());
+  std::list<ClassFile> found;
+  for (std::vector<const ClassFile*> pending(files.begin(), files.end()); !pending.empty();) {
+    const ClassFile& file = *pending.back();
+    pending.pop_back();
+    std::vector<classfile::Index> supertypes = file.interfaces;
+    if (file.super_class != classfile::Index::none) supertypes.push_back(file.super_class);
+    for (const classfile::Index each : supertypes) {
+      const std::string name = file.pool.class_name(each);
+      if (package_of(classfile::binary_name(name)) != package_of(classfile::binary_name(file.name())) ||
+          !known.insert(name).second)
+        continue;
+      if (const auto bytes = class_on_disk(jni, loader, name))
+        pending.push_back(&found.emplace_back(ClassFile::parse(*bytes)));
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+// In another loader a package is another package, so a class cannot reach what its supertypes keep to theirs. With
+// copies of those it can, but is then no kin of their other subclasses. A class that passes either way is sound.
+Trial try_in_sandbox(const Jni& jni, jobject parent, std::span<const ClassFile* const> files) {
+  Trial alone = define_and_link(jni, parent, files);
+  const std::list<ClassFile> supertypes =
+      alone.passed ? std::list<ClassFile>{} : supertypes_in_package(jni, parent, files);
+  if (supertypes.empty()) return alone;
+  std::vector<const ClassFile*> all(files.begin(), files.end());
+  for (const ClassFile& each : supertypes) all.push_back(&each);
+  const Trial together = define_and_link(jni, parent, all);
+  return together.passed || together.complaint ? together : alone;
 }
 
 void send_class_path(Session& session) {

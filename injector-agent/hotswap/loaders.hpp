@@ -15,7 +15,7 @@ namespace inject::agent {
 jclass find_neighbour(ClassCatalogue& catalogue, const std::string& name);
 
 // The class file that the loader would load under that name, if there is one.
-std::optional<std::string> class_on_disk(const jvm::Jni& jni, jobject loader, const classfile::ClassFile& file);
+std::optional<std::string> class_on_disk(const jvm::Jni& jni, jobject loader, const std::string& internal_name);
 
 // Defines the class beside its neighbour, with the same protection domain, and does not initialise it.
 jclass define_beside(ClassCatalogue& catalogue, jclass neighbour, const classfile::ClassFile& file);
@@ -23,10 +23,14 @@ jclass define_beside(ClassCatalogue& catalogue, jclass neighbour, const classfil
 // Superclasses and interfaces before the classes that need them.
 std::vector<const classfile::ClassFile*> supertypes_first(std::span<const classfile::ClassFile* const> files);
 
+struct Trial {
+  bool passed = false;
+  std::optional<std::string> complaint;  // if there is neither, the classes could not be tried
+};
+
 // Defines and links the classes in a loader of their own below `parent`, which is then thrown away, and returns the
 // JVM's own complaint, which RedefineClasses withholds. Errors that only that other loader causes are passed over.
-std::optional<std::string> try_in_sandbox(const jvm::Jni& jni, jobject parent,
-                                          std::span<const classfile::ClassFile* const> files);
+Trial try_in_sandbox(const jvm::Jni& jni, jobject parent, std::span<const classfile::ClassFile* const> files);
 
 // The handler of "class_path": sends the URLs and paths that a compiler needs for the request's "names".
 void send_class_path(Session& session);

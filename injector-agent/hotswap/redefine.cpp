@@ -61,15 +61,15 @@ class Redefinition {
   // Tries everything that can be tried without changing anything. False if the set is refused.
   bool rehearse() {
     for (const auto& [loader, files] : newcomers_by_loader()) {
-      if (const auto complaint = try_in_sandbox(jni_, loader_of(newcomers_.at(files[0]).neighbour), files))
+      if (const auto complaint = try_in_sandbox(jni_, loader_of(newcomers_.at(files[0]).neighbour), files).complaint)
         return refuse("", "", *complaint);
     }
     const auto refusal = batch_.rehearse();
     if (!refusal) return true;
-    const auto complaint = complaint_behind(*refusal);
+    const Trial trial = trial_behind(*refusal);
     // The verifier may have failed only for want of a class that is yet to be defined.
-    if (refusal->error == JVMTI_ERROR_FAILS_VERIFICATION && !newcomers_.empty() && !complaint) return true;
-    return refuse(*refusal, complaint);
+    if (refusal->error == JVMTI_ERROR_FAILS_VERIFICATION && !newcomers_.empty() && trial.passed) return true;
+    return refuse(*refusal, trial.complaint);
   }
 
   // Whether verifying has made the JVM load the old version of a newcomer.
@@ -88,7 +88,7 @@ class Redefinition {
     for (const auto& [loader, files] : newcomers_by_loader()) {
       for (const ClassFile* file : supertypes_first(files)) define(*file, user);
     }
-    if (const auto refusal = batch_.apply(user)) refuse(*refusal, complaint_behind(*refusal));
+    if (const auto refusal = batch_.apply(user)) refuse(*refusal, trial_behind(*refusal).complaint);
   }
 
  private:
@@ -101,7 +101,7 @@ class Redefinition {
   // False if its loader would load that very class anyway.
   bool add_newcomer(const std::string& name, const ClassFile& file) {
     Newcomer newcomer{find_neighbour(catalogue_, name), {}};
-    newcomer.on_disk = class_on_disk(jni_, loader_of(newcomer.neighbour), file);
+    newcomer.on_disk = class_on_disk(jni_, loader_of(newcomer.neighbour), file.name());
     if (newcomer.on_disk && is_same_class(*newcomer.on_disk, file)) return false;
     newcomers_.emplace(&file, std::move(newcomer));
     return true;
@@ -114,11 +114,11 @@ class Redefinition {
     return groups;
   }
 
-  std::optional<std::string> complaint_behind(const SwapBatch::Refusal& refusal) {
+  Trial trial_behind(const SwapBatch::Refusal& refusal) {
     const bool is_about_the_bytes = refusal.error == JVMTI_ERROR_FAILS_VERIFICATION ||
                                     refusal.error == JVMTI_ERROR_INVALID_CLASS_FORMAT ||
                                     refusal.error == JVMTI_ERROR_UNSUPPORTED_VERSION;
-    return is_about_the_bytes ? try_in_sandbox(jni_, loader_of(refusal.type), all_) : std::nullopt;
+    return is_about_the_bytes ? try_in_sandbox(jni_, loader_of(refusal.type), all_) : Trial{};
   }
 
   bool refuse(const SwapBatch::Refusal& refusal, const std::optional<std::string>& complaint) {
@@ -205,7 +205,14 @@ void undo_swaps(Session& session) {
       return alone.rehearse().has_value();
     };
     if (state.original_is_from_disk && is_refused_alone()) {
-      record["stays"] = "it was first loaded in the new version, whose fields or methods differ from the old one's";
+      constexpr const char* kWhy =
+          "it was first loaded in the new version, whose fields or methods differ from the old one's";
+      if (!wire::flag_at(session.request(), "partly")) {
+        throw Failure(
+            Exit::failed, fmt::format("{} cannot be restored, so nothing was changed: {}", entry.name, kWhy),
+            "The other classes' originals may need what it has lost. To restore them all the same, add --yes.");
+      }
+      record["stays"] = kWhy;
     } else {
       batch.add(index, original);
     }

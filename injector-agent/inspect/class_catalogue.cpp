@@ -129,6 +129,7 @@ bool ClassCatalogue::in_requested_loader(const wire::LoadedClass& entry) const {
 }
 
 void ClassCatalogue::pick(const std::vector<std::size_t>& indices) {
+  table.classes.reserve(indices.size());
   for (const std::size_t index : indices) {
     wire::LoadedClass entry = describe(index);
     if (!in_requested_loader(entry)) continue;

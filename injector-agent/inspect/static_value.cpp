@@ -64,7 +64,7 @@ class PathWalker {
         layout.fields, [](const FieldFacts& each) { return each.name; }, name,
         fmt::format("{} is a {}, which has no field", path, layout.name));
     arrive(objects_.read(object, field), "." + valid_utf8(field.name),
-           looks_secret(field.name) || renderer_.holds_secret(object));
+           looks_secret(field.name) || renderer_.hides_secret(object));
   }
 
   void step_to_element(const std::string& subscript) {
@@ -77,8 +77,13 @@ class PathWalker {
     std::optional<Value> found;
     jobject kept = nullptr;  // the walk's own references end with each visit
     std::int64_t position = 0;
+    bool after_option = false;
     collection->walk([&](jobject key, const Value& element) {
-      if (collection->is_map ? renderer_.key_text(key) != subscript : position++ != index) return true;
+      if (collection->is_map ? renderer_.key_text(key) != subscript : position++ != index) {
+        if (position == index && !collection->is_map && element.kind == 'L')
+          after_option = is_secret_option(renderer_.key_text(element.raw.l).value_or(""));
+        return true;
+      }
       found = element;
       if (element.kind == 'L') kept = objects_.jni->NewGlobalRef(element.raw.l);
       return false;
@@ -88,7 +93,7 @@ class PathWalker {
                     fmt::format("{} has no {} {}", path, collection->is_map ? "key" : "element", subscript));
     if (found->kind == 'L') found->raw.l = objects_.jni->NewLocalRef(kept);
     objects_.jni->DeleteGlobalRef(kept);
-    arrive(*found, "[" + subscript + "]", collection->is_map && looks_secret(subscript));
+    arrive(*found, "[" + subscript + "]", collection->is_map ? looks_secret(subscript) : after_option);
   }
 
   Value value;
@@ -117,11 +122,6 @@ class PathWalker {
   }
 
   void arrive(const Value& next, const std::string& step, bool step_is_secret) {
-    // A string's own bytes would show the credentials that are starred in its text.
-    if (value.kind == 'L' && objects_.is(value.raw.l, "java.lang.String")) {
-      const std::string text = objects_.text(value.raw.l, 100'000);
-      secret = secret || without_embedded_secrets(text) != text;
-    }
     value = next;
     path += step;
     secret = secret || step_is_secret;

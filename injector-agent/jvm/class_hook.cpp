@@ -63,6 +63,19 @@ const std::string& spoiled_bytes() {
   return *bytes;
 }
 
+// A version of the class that the JVM refuses for its new field, before it verifies anything.
+std::string hollow_version(std::string_view bytes) {
+  using namespace classfile;
+  const ClassFile real = ClassFile::parse(bytes);
+  ClassFile hollow = ClassFile::empty(real.name());
+  hollow.access = real.access;
+  hollow.super_class =
+      real.super_class == Index::none ? Index::none : hollow.pool.add_class(real.pool.class_name(real.super_class));
+  hollow.fields.push_back(
+      {kPublic | kStatic | kFinal, hollow.pool.add_utf8("inject-agent"), hollow.pool.add_utf8("I")});
+  return hollow.write();
+}
+
 }  // namespace
 
 ClassLock::ClassLock(const Watchdog& watchdog) : held_(hook_state().lock, std::defer_lock) {
@@ -130,7 +143,7 @@ jvmtiError ClassHook::intercept(const Jni& jni, const Substitute& substitute,
 }
 
 std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, const Jni& jni,
-                                                        std::span<const jclass> classes) {
+                                                        std::span<const jclass> classes, Unverified unverified) {
   std::vector<std::optional<std::string>> found(classes.size());
   jclass spoiler = shared_class(lock, jni);
   std::size_t batch_size = classes.size();
@@ -143,7 +156,7 @@ std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, c
     const Substitute collect = [&](JNIEnv* env, jclass type, std::string_view bytes) -> std::optional<std::string> {
       if (env->IsSameObject(type, spoiler) == JNI_TRUE) return spoiled_bytes();
       if (next < end && env->IsSameObject(type, classes[next]) == JNI_TRUE) found[next++] = bytes;
-      return std::nullopt;
+      return unverified == Unverified::yes ? std::optional(hollow_version(bytes)) : std::nullopt;
     };
     const jvmtiError result = intercept(
         jni, collect, [&] { return jvmti_->RetransformClasses(static_cast<jint>(batch.size()), batch.data()); });

@@ -39,7 +39,11 @@ class ClassHook {
   // The bytes that a retransformation would bring here, or nothing for a class that the JVM will not hand over.
   // The JVM is made to abandon that retransformation, so no class changes and no compiled code is thrown away.
   // The classes must be linked, or the JVM links them, and that runs their loaders.
-  std::vector<std::optional<std::string>> read(const ClassLock& lock, const Jni& jni, std::span<const jclass> classes);
+  // On the way the JVM verifies them, which loads classes if it did not verify them before. `Unverified::yes`
+  // prevents that, at the cost of a call for each class, and a copy of it until the next collection.
+  enum class Unverified { no, yes };
+  std::vector<std::optional<std::string>> read(const ClassLock& lock, const Jni& jni, std::span<const jclass> classes,
+                                               Unverified unverified = Unverified::no);
 
   struct Refusal {
     std::size_t index;

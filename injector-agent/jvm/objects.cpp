@@ -48,6 +48,7 @@ Layout ObjectReader::describe(jclass type) const {
     // An object from the JDK's shared archive may be older than the linking of its class.
     std::vector<FieldFacts> own = jvmti.is_linked(each) ? jvmti.fields(each) : std::vector<FieldFacts>{};
     std::erase_if(own, [](const FieldFacts& field) { return (field.access & classfile::kStatic) != 0; });
+    if (!layout.lineage.empty()) layout.fields_of_the_jdk += own.size();
     layout.fields.insert(layout.fields.begin(), own.begin(), own.end());
   }
   return layout;

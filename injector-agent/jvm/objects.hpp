@@ -22,10 +22,11 @@ struct Value {
 // What is needed of a class to read its instances.
 struct Layout {
   std::string name;
-  char element_kind = 0;             // of an array
-  bool of_the_jdk = false;           // it came through the bootstrap loader
-  std::vector<std::string> lineage;  // the JDK's classes among itself and its superclasses, nearest first
-  std::vector<FieldFacts> fields;    // of an instance, the topmost superclass's first
+  char element_kind = 0;              // of an array
+  bool of_the_jdk = false;            // it came through the bootstrap loader
+  std::vector<std::string> lineage;   // the JDK's classes among itself and its superclasses, nearest first
+  std::vector<FieldFacts> fields;     // of an instance, the topmost superclass's first
+  std::size_t fields_of_the_jdk = 0;  // so many of those come from its lineage
 };
 
 // One of the JDK's classes is not built as we expect, as in a later release.

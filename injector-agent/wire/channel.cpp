@@ -14,6 +14,7 @@ namespace inject::wire {
 namespace {
 
 constexpr std::size_t kHeaderBytes = 8;
+constexpr std::size_t kReadBytes = 65536;
 constexpr std::size_t kMaxNesting = 256;
 
 void check_size(std::size_t bytes) {
@@ -48,7 +49,10 @@ std::optional<Message> Channel::take_buffered() {
   const std::size_t text_size = boost::endian::load_little_u32(header);
   const std::size_t payload_size = boost::endian::load_little_u32(header + 4);
   check_size(text_size + payload_size);
-  if (bytes.size() - kHeaderBytes < text_size + payload_size) return std::nullopt;
+  if (bytes.size() - kHeaderBytes < text_size + payload_size) {
+    incoming_.reserve(consumed_ + kHeaderBytes + text_size + payload_size + kReadBytes);
+    return std::nullopt;
+  }
   consumed_ += kHeaderBytes + text_size + payload_size;
 
   json::error_code error;
@@ -63,7 +67,7 @@ std::optional<Message> Channel::take_buffered() {
 std::optional<Message> Channel::receive(Millis wait) {
   if (auto message = take_buffered()) return message;
   incoming_.erase(0, std::exchange(consumed_, 0));
-  std::array<char, 65536> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
+  std::array<char, kReadBytes> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
   const auto count = stream_->read(buffer, wait);
   closed_ = count == 0U;
   incoming_.append(buffer.data(), count.value_or(0));

@@ -32,7 +32,7 @@ TEST_P(Classes, ListsWhatTheJvmLoaded) {
   Workshop workshop(jdk());
   const std::string first = workshop.compile("first", kShapes);
   const std::string jar = workshop / "second.jar";
-  output_of(jdk().tool("jar") + Words{"cf", jar, "-C", first, "."});
+  output_of(usual_jdk().tool("jar") + Words{"cf", jar, "-C", first, "."});
   Target target(jdk(), {.options = {"-Xcheck:jni"}});
   const std::string one = target.ask("Loaders.open one " + first);
   const std::string two = target.ask("Loaders.open two " + jar);
@@ -135,6 +135,23 @@ TEST_P(Classes, LookingLoadsNothingAndChangesNothing) {
   }
   EXPECT_THAT(target.tool({"dump-class", "target.Main", "-o", workshop / "all"}), Fails(2, "already exists"));
   EXPECT_THAT(target.tool({"dump-class", "target.Main", "-o", workshop / "all", "--force"}), Succeeds());
+  target.expect_unharmed();
+}
+
+TEST_P(Classes, LookingLoadsNothingWhereVerificationIsOff) {
+  Workshop workshop(jdk());
+  Target target(jdk(), {.options = opening_java_lang(jdk()) + Words{"-XX:-PrintWarnings", "-Xverify:none"}});
+  target.ask("Loaders.open one " +
+             workshop.compile("first", {{"A",
+                                         "class A { static B make() { return new C(); } static int f() { return 1; } } "
+                                         "class B {} class C extends B {}"}}));
+  target.ask("Loaders.load one fix.B");
+  target.ask("Loaders.call one fix.A f");
+  const std::int64_t asked = target.ask_number("Loaders.timesAsked one");
+  EXPECT_THAT(target.tool({"dump-class", "*", "-o", workshop / "all"}), Succeeds());
+  EXPECT_THAT(read_file(to_path(class_in(workshop / "all", "A"))), HasSubstr("make"));
+  EXPECT_EQ(target.ask_number("Loaders.timesAsked one"), asked);
+  EXPECT_EQ(target.ask("Loaders.timesRedefined one fix.A"), "0");
   target.expect_unharmed();
 }
 

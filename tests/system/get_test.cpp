@@ -66,6 +66,7 @@ TEST_P(Get, PrimitivesPathsAndMarks) {
       {"many[999]", "7"},
       {"SAMPLES['ordered1']", "2"},
       {"derived.size", "2"},
+      {"registry", R"({"@class": "target.Values$Registry", "@elements": [], "extra": 4})"},
       {"derived", R"({"@class": "target.Values$Derived", "super.size": 1, "size": 2})"},
       {"ring", R"({"@class": "target.Values$Node", "next": {"@class": "target.Values$Node", "@cycle": true}})"}};
   for (const auto& [path, text] : expected) EXPECT_EQ(value_of(target, {"Values." + path}), json::parse(text)) << path;
@@ -108,9 +109,11 @@ TEST_P(Get, SecretsAreMaskedByEveryWayIn) {
   for (const char* field : {"password", "apiKey", "material"}) EXPECT_EQ(inside.at(field).at("@masked"), true) << field;
   EXPECT_THAT(json::serialize(inside), Not(HasSubstr("hunter2")));
   for (const std::string path :
-       {"password[0]", "apiKey.value", "material.key", "settings[db.Password]", "settings.head.value", "url.value"}) {
+       {"password[0]", "apiKey.value", "material.key", "settings[db.Password]", "settings.head.value", "url.value",
+        "address.userInfo", "command[1]", "command.a", "single.v", "built.value"}) {
     EXPECT_EQ(value_of(target, {"Values.account." + path}).at("@masked"), true) << path;
   }
+  EXPECT_THAT(target.tool({"get", "Values.account.url", "--limit", "1"}), Prints("admin:***"));
   EXPECT_EQ(value_of(target, {"Values.account.settings[db.Password]", "--reveal"}), "hunter2");
 }
 

@@ -124,6 +124,32 @@ TEST_P(Redefine, ClassesThatAreNotLoadedTakeEffectToo) {
   target.expect_unharmed();
 }
 
+TEST_P(Redefine, NewClassesAreTriedWithTheirPackagesAccess) {
+  Workshop workshop(jdk());
+  const auto version = [&](const std::string& name, const std::string& greeting, Sources more) {
+    more.merge(greeter(greeting));
+    more["Base"] = "class Base { protected String text() { return \"base\"; } }";
+    return workshop.compile(name, more);
+  };
+  Target target(jdk());
+  target.ask("Loaders.open one " + version("first", "one", {{"Late", "class Late { static void old() {} }"}}));
+  greeting_of(target);
+  const std::string lacking =
+      version("lacking", "two",
+              {{"Bad", "class Bad extends Base { Base f() { return new Gone(); } } class Gone extends Base {}"}});
+  std::filesystem::remove(to_path(class_in(lacking, "Gone")));
+  EXPECT_THAT(target.tool({"redefine", lacking}), AllOf(Fails(1, "nothing was changed"), Fails(1, "Gone")));
+
+  const Sources sound{{"Sub", "class Sub extends Base { static String ask(Base base) { return base.text(); } }"},
+                      {"Late", "class Late { static void other() {} }"}};
+  EXPECT_THAT(target.tool({"redefine", version("sound", "\" + Sub.ask(new Base()) + \"", sound)}), Succeeds());
+  EXPECT_THAT(target.tool({"redefine", "--undo"}), Fails(1, "fix.Late cannot be restored, so nothing was changed"));
+  EXPECT_EQ(greeting_of(target), "base");
+  EXPECT_THAT(target.tool({"redefine", "--undo", "--yes"}), Prints("fix.Late stays"));
+  EXPECT_EQ(greeting_of(target), "one");
+  target.expect_unharmed();
+}
+
 TEST_P(Redefine, CompilesSourcesAgainstTheJvmsClassPath) {
   Workshop workshop(jdk());
   Sources before = greeter("one");

@@ -93,6 +93,12 @@ TEST(Secrets, AreKnownByName) {
   }
   for (const char* name : {"key", "keySet", "tokenizer", "tokenCount", "passwordEncoder", "passenger", "spinCount", ""})
     EXPECT_FALSE(agent::looks_secret(name)) << name;
+  for (const char* text : {"x://bob:hun@ter2@db/", "bob:hunter2@db", "password = \"hun ter2\"",
+                           R"({"token":"hunter2"})", "Authorization: Bearer hunter2"}) {
+    EXPECT_THAT(agent::without_embedded_secrets(text),
+                testing::AllOf(testing::HasSubstr("***"), testing::Not(testing::HasSubstr("ter2"))))
+        << text;
+  }
   EXPECT_EQ(agent::without_embedded_secrets("=a http://h:80/x -Ddb.pwd=1 b=2"), "=a http://h:80/x -Ddb.pwd=*** b=2");
 }
 

@@ -95,7 +95,7 @@ def run() -> None:
         work = Path(folder)
         first_locals()
         listing(work, 30_000, 11)
-        listing(work, 300_000, 3)
+        listing(work, 300_000, 5)
         dumping(work, 3000)
         dumping(work, 30_000)
         swapping(work)

@@ -131,6 +131,20 @@ std::string old_date(ObjectReader& objects, jobject date) {
                       objects.has(date, "nanos") ? objects.number(date, "nanos") : rest * 1'000'000);
 }
 
+std::string url_text(ObjectReader& objects, jobject url) {
+  const auto part = [&](const char* mark, const char* field) {
+    jobject text = objects.object(url, field);
+    return text == nullptr || objects.text(text).empty() ? "" : mark + objects.text(text);
+  };
+  return part("", "protocol") + ":" + part("//", "authority") + part("", "file") + part("#", "ref");
+}
+
+std::string uri_text(ObjectReader& objects, jobject uri) {
+  jobject text = objects.object(uri, "string");
+  if (text == nullptr) throw jvm::UnexpectedLayout("the URI has not been written out yet");
+  return objects.text(text);
+}
+
 std::string uuid_text(ObjectReader& objects, jobject uuid) {
   std::string hex = fmt::format("{:016x}{:016x}", static_cast<std::uint64_t>(objects.number(uuid, "mostSigBits")),
                                 static_cast<std::uint64_t>(objects.number(uuid, "leastSigBits")));
@@ -189,6 +203,8 @@ std::optional<std::string> jdk_text(ObjectReader& objects, jobject object, std::
       {"java.time.ZoneId", zone_id},
       {"java.util.Date", old_date},
       {"java.util.UUID", uuid_text},
+      {"java.net.URL", url_text},
+      {"java.net.URI", uri_text},
       {"java.io.File", [](ObjectReader& reader, jobject it) { return reader.text(reader.object(it, "path")); }},
       {"java.util.concurrent.atomic.AtomicInteger", kHeldNumber},
       {"java.util.concurrent.atomic.AtomicLong", kHeldNumber},

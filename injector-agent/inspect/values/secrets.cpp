@@ -29,6 +29,38 @@ std::vector<std::string> words_of(std::string_view name) {
 
 bool is_one_of(std::string_view word, WordList list) { return std::ranges::find(list, word) != list.end(); }
 
+constexpr std::string_view kStars = "***";
+
+// In //user:password@host, or in the same at the start of the text.
+void star_user_information(std::string& text) {
+  for (std::size_t start = 0; start != std::string::npos;) {
+    const std::string_view authority = std::string_view(text).substr(start, text.find_first_of("/ \n", start) - start);
+    const std::size_t colon = authority.find(':');
+    const std::size_t at = authority.rfind('@');
+    if (at != std::string_view::npos && colon < at && !authority.starts_with("mailto:"))
+      text.replace(start + colon + 1, at - colon - 1, kStars);
+    start = text.find("//", start);
+    if (start != std::string::npos) start += 2;
+  }
+}
+
+// In password=x, "password": "x y" and Authorization: Bearer x.
+void star_labelled_values(std::string& text) {
+  constexpr std::size_t kLongestLabel = 80;
+  for (std::size_t at = 1; (at = text.find_first_of("=:", at)) != std::string::npos; ++at) {
+    std::string_view label =
+        std::string_view(text).substr(at - std::min(at, kLongestLabel), std::min(at, kLongestLabel));
+    label = label.substr(0, label.find_last_not_of(" \"'") + 1);
+    label.remove_prefix(label.find_last_of("?&;,=:/{ \"'\n") + 1);
+    std::size_t start = text.find_first_not_of(' ', at + 1);
+    if (start == std::string::npos || !looks_secret(label)) continue;
+    const bool quoted = text[start] == '"' || text[start] == '\'';
+    const std::string ends = quoted ? std::string(1, text[start++]) : text[at] == ':' ? "\n" : "&; \n";
+    const std::size_t end = std::min(text.find_first_of(ends, start), text.size());
+    if (end > start) text.replace(start, end - start, kStars);
+  }
+}
+
 }  // namespace
 
 bool looks_secret(std::string_view name) {
@@ -40,9 +72,10 @@ bool looks_secret(std::string_view name) {
     return false;
   }
   const std::string joined = join(words, "");
-  const WordList anywhere{"password",   "passwd",    "passphrase", "secret",        "credential", "apikey",
-                          "privatekey", "accesskey", "signingkey", "encryptionkey", "masterkey",  "licensekey",
-                          "sessionkey", "aeskey",    "hmackey",    "keymaterial",   "keybytes",   "authorization"};
+  const WordList anywhere{"password",    "passwd",     "passphrase", "secret",       "credential",
+                          "apikey",      "privatekey", "accesskey",  "signingkey",   "encryptionkey",
+                          "masterkey",   "licensekey", "sessionkey", "aeskey",       "hmackey",
+                          "keymaterial", "keybytes",   "userinfo",   "authorization"};
   return std::ranges::any_of(anywhere, [&](std::string_view part) { return contains(joined, part); }) ||
          std::ranges::any_of(words, [](const std::string& word) {
            return word.ends_with("token") ||
@@ -50,21 +83,13 @@ bool looks_secret(std::string_view name) {
          });
 }
 
+bool is_secret_option(std::string_view word) {
+  return word.starts_with('-') && !contains(word, "=") && looks_secret(word);
+}
+
 std::string without_embedded_secrets(std::string text) {
-  constexpr std::string_view kStars = "***";
-  for (std::size_t at = 0; (at = text.find("://", at)) != std::string::npos;) {
-    at += 3;
-    const std::size_t end = text.find_first_of("@/ ", at);
-    if (end == std::string::npos || text[end] != '@') continue;
-    if (const std::size_t colon = std::string_view(text).substr(0, end).find(':', at); colon != std::string::npos)
-      text.replace(colon + 1, end - colon - 1, kStars);
-  }
-  for (std::size_t at = 0; (at = text.find('=', at)) != std::string::npos;) {
-    const std::size_t start = at == 0 ? 0 : text.find_last_of("?&;,= \n", at - 1) + 1;
-    const bool secret = looks_secret(std::string_view(text).substr(start, at - start));
-    const std::size_t end = std::min(text.find_first_of("&; \n", ++at), text.size());
-    if (secret && end > at) text.replace(at, end - at, kStars);
-  }
+  star_user_information(text);
+  star_labelled_values(text);
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "base/unicode.hpp"
+#include "classfile/class_file.hpp"
 #include "inspect/values/jdk_texts.hpp"
 #include "inspect/values/secrets.hpp"
 #include "wire/conversation.hpp"
@@ -64,7 +65,11 @@ std::optional<std::string> ValueRenderer::key_text(jobject key) {
   if (key == nullptr) return "null";
   if (objects_.is(key, "java.lang.String")) return objects_.text(key, kLongestKey);
   const jvm::Layout& layout = objects_.layout_of(key);
-  if (!is_box(layout)) return jdk_text(objects_, key, kLongestKey);
+  try {
+    if (!is_box(layout)) return jdk_text(objects_, key, kLongestKey);
+  } catch (const jvm::UnexpectedLayout&) {
+    return std::nullopt;
+  }
   const json::value value = render_primitive(objects_.read(key, layout.fields[0]));
   return value.is_string() ? std::string(value.get_string()) : json::serialize(value);
 }
@@ -75,9 +80,31 @@ bool ValueRenderer::holds_secret(jobject object) {
   return std::ranges::any_of(objects_.layout_of(object).fields, [&](const jvm::FieldFacts& field) {
     if (field.name != "key" && field.name != "name") return false;
     const jvm::Value label = objects_.read(object, field);
-    return label.kind == 'L' && objects_.is(label.raw.l, "java.lang.String") &&
-           looks_secret(objects_.text(label.raw.l, kLongestKey));
+    return label.kind == 'L' && looks_secret(key_text(label.raw.l).value_or(""));
   });
+}
+
+bool ValueRenderer::hides_secret(jobject object) {
+  if (holds_secret(object)) return true;
+  const jvm::LocalFrame frame(objects_.jni);
+  const auto is_starred = [&](jobject each) {
+    const std::string text =
+        objects_.is(each, "java.lang.String") ? objects_.text(each, kMostCounted) : key_text(each).value_or("");
+    return without_embedded_secrets(text) != text || is_secret_option(text);
+  };
+  bool found = is_starred(object);
+  try {
+    const auto collection = as_collection(objects_, object);
+    std::int64_t seen = 0;
+    if (!collection || objects_.layout_of(object).element_kind != 0) return found;
+    collection->walk([&](jobject key, const jvm::Value& value) {
+      found = collection->is_map ? looks_secret(key_text(key).value_or(""))
+                                 : is_secret_option(key_text(value.raw.l).value_or(""));
+      return !found && ++seen < kMostCounted;
+    });
+  } catch (const jvm::UnexpectedLayout&) {  // then it is shown by its fields, which are masked by name
+  }
+  return found;
 }
 
 json::value ValueRenderer::render(const jvm::Value& value, bool secret, int depth) {
@@ -93,9 +120,12 @@ json::value ValueRenderer::render_string(jobject string) {
   const jsize length = objects_.jni->GetStringLength(static_cast<jstring>(string));
   const std::int64_t most = std::clamp<std::int64_t>(characters_left_, 0, limits_.elements * kCharactersAnElement);
   characters_left_ -= std::min<std::int64_t>(length, most);
-  std::string text = objects_.text(string, static_cast<std::size_t>(most));
-  if (!limits_.reveal) text = without_embedded_secrets(std::move(text));
-  if (length <= most) return json::string(text);
+  // Credentials are starred before the cut, which could otherwise hide what marks them.
+  const auto shown = static_cast<std::size_t>(most);
+  const std::string longer = objects_.text(string, shown + kLongestKey);
+  const std::string starred = limits_.reveal ? longer : without_embedded_secrets(longer);
+  if (length <= most) return json::string(starred);
+  const std::string text = starred == longer ? objects_.text(string, shown) : valid_utf8(starred.substr(0, shown));
   return json::object{{"@class", "java.lang.String"}, {"@text", text}, {"@length", length}};
 }
 
@@ -119,7 +149,7 @@ json::value ValueRenderer::render_object(jobject object, int depth) {
           json::object{{"@class", layout.name}, {"@text", limits_.reveal ? *text : without_embedded_secrets(*text)}};
     } else if (const auto collection = as_collection(objects_, object);
                collection && (has_room || collection->size == 0)) {
-      rendered = render_collection(layout.name, *collection, depth);
+      rendered = with_own_fields(render_collection(layout.name, *collection, depth), object, depth);
     } else if (collection && collection->size) {
       rendered = json::object{{"@class", layout.name}, {"@size", *collection->size}, {"@cut", true}};
     }
@@ -140,7 +170,8 @@ json::value ValueRenderer::render_collection(const std::string& name, const Coll
   collection.walk([&](jobject key, const jvm::Value& value) {
     if (++seen > limits_.elements || values_left_ <= 0) return !collection.size && seen < kMostCounted;
     if (!collection.is_map) {
-      shown.push_back(render(value, false, depth + 1));
+      shown.push_back(render(
+          value, !shown.empty() && shown.back().is_string() && is_secret_option(shown.back().get_string()), depth + 1));
     } else {
       json::value rendered_key = render(jvm::Value::of(key), false, depth + 1);
       shown.push_back(json::object{{"key", std::move(rendered_key)},
@@ -157,6 +188,22 @@ json::value ValueRenderer::render_collection(const std::string& name, const Coll
   return json::object{{"@class", name},
                       {"@size", uncounted ? json::value(wire::kUnknown) : json::value(size)},
                       {"@entries", std::move(shown)}};
+}
+
+// What an application's subclass has added to a collection, and the defaults of a Properties.
+json::value ValueRenderer::with_own_fields(json::value collection, jobject object, int depth) {
+  const jvm::Layout& layout = objects_.layout_of(object);
+  for (std::size_t index = 0; index < layout.fields.size(); ++index) {
+    const jvm::FieldFacts& field = layout.fields[index];
+    const bool is_own = index >= layout.fields_of_the_jdk && (field.access & classfile::kSynthetic) == 0;
+    if (!is_own && field.name != "defaults") continue;
+    const jvm::LocalFrame frame(objects_.jni, 4);
+    json::value value = render(objects_.read(object, field), looks_secret(field.name), depth + 1);
+    if (!is_own && value.is_null()) continue;
+    if (collection.is_array()) collection = json::object{{"@class", layout.name}, {"@elements", std::move(collection)}};
+    collection.as_object()[valid_utf8(field.name)] = std::move(value);
+  }
+  return collection;
 }
 
 json::value ValueRenderer::render_fields(jobject object, int depth) {

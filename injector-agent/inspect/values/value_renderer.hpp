@@ -25,17 +25,21 @@ class ValueRenderer {
   // With `secret`, the value is masked unless the limits say to reveal it.
   json::value render(const jvm::Value& value, bool secret = false);
 
-  // Whether the object is a key, or a map's entry or a name and value whose key looks secret.
-  bool holds_secret(jobject object);
+  // Whether the object's raw fields would show what its rendering masks.
+  bool hides_secret(jobject object);
 
   // A string, box or enum constant as plain text, for use as a map's key.
   std::optional<std::string> key_text(jobject key);
 
  private:
+  // Whether the object is a key, or an entry whose key or name looks secret.
+  bool holds_secret(jobject object);
+
   json::value render(const jvm::Value& value, bool secret, int depth);
   json::value render_object(jobject object, int depth);
   json::value render_string(jobject string);
   json::value render_collection(const std::string& name, const Collection& collection, int depth);
+  json::value with_own_fields(json::value collection, jobject object, int depth);
   json::value render_fields(jobject object, int depth);
 
   jvm::ObjectReader& objects_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "attach/description.hpp"
+#include "attach/launch.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -17,6 +18,15 @@ std::string some_of(const std::vector<std::string>& names) {
   return names.size() == 1
              ? first
              : fmt::format("{} and {}", first, render::counted(std::ssize(names) - 1, "other class", "other classes"));
+}
+
+json::object with_verification(Invocation& invocation, json::object request) {
+  const attach::Launch launch = attach::read_launch(invocation.jvm().process());
+  request["unverified"] = launch.flag("BytecodeVerificationRemote") == false ||
+                          std::ranges::any_of(launch.vm_options, [](const std::string& option) {
+                            return option == "-noverify" || option == "-Xverify:none";
+                          });
+  return request;
 }
 
 }  // namespace
@@ -47,7 +57,7 @@ int jvm_release(Invocation& invocation) {
 
 BytecodeReader::BytecodeReader(Invocation& invocation, json::object request)
     : invocation_(invocation),
-      command_(invocation, std::move(request)),
+      command_(invocation, with_verification(invocation, std::move(request))),
       table_(receive_class_table(command_)),
       received_(table_.classes.size()) {}
 
@@ -75,8 +85,9 @@ void BytecodeReader::for_each(const std::function<void(LiveClass&&)>& visit) {
   }
   if (!from_source.empty()) {
     invocation_.output.note(
-        fmt::format("read {} from disk: the JVM has not linked {} yet, and would run its loaders to do so",
-                    some_of(from_source), from_source.size() == 1 ? "it" : "them"));
+        fmt::format("read {} from disk, where the file may have changed since. The JVM gives no bytecode of a class "
+                    "that it has not linked.",
+                    some_of(from_source)));
   }
   if (withheld.empty()) return;
   const std::string message =

@@ -46,12 +46,15 @@ void note_duplicates(render::Output& output, const ClassTable& table) {
   }
   if (lines.empty()) return;
   const std::string how_many = render::counted(std::ssize(lines), "name is", "names are");
-  if (lines.size() > kMostShown) lines.resize(kMostShown + 1), lines.back() = "…";
+  if (lines.size() > kMostShown) {
+    lines.resize(kMostShown);
+    lines.emplace_back("…");
+  }
   output.note(fmt::format("{} loaded from more than one place:\n  {}", how_many, join(lines, "\n  ")));
 }
 
 void show_classes(render::Output& output, ClassTable& table) {
-  std::ranges::sort(table.classes, {}, [](const LoadedClass& each) { return std::tie(each.name, each.loader); });
+  std::ranges::stable_sort(table.classes, {}, &LoadedClass::name);
   if (output.settings().json) {
     // Classes share their origins, so each is described once.
     std::map<std::pair<std::uint32_t, std::uint32_t>, json::object> records;
@@ -59,7 +62,10 @@ void show_classes(render::Output& output, ClassTable& table) {
     for (const LoadedClass& each : table.classes) {
       auto [known, is_new] = records.try_emplace({each.loader, each.origin});
       json::object& record = known->second;
-      if (is_new) record = {{"type", "class"}, {"name", ""}}, describe_origin(record, table, each);
+      if (is_new) {
+        record = {{"type", "class"}, {"name", ""}};
+        describe_origin(record, table, each);
+      }
       record["name"].as_string() = is_plain_text(each.name) ? each.name : valid_utf8(each.name);
       record["modifiable"] = each.modifiable;
       output.add_json_line(lines, record);
@@ -68,10 +74,11 @@ void show_classes(render::Output& output, ClassTable& table) {
   } else {
     const std::vector<std::string> sources = source_labels(table);
     render::Table rows({{"CLASS"}, {"LOADER"}, {"SOURCE"}});
+    std::vector<std::string> loaders;
+    for (const wire::Loader& loader : table.loaders) loaders.push_back(printable_line(loader.label));
     for (const LoadedClass& each : table.classes) {
-      rows.add(
-          {printable_line(each.name), printable_line(table.loader_of(each)),
-           each.modifiable ? sources[each.origin] : sources[each.origin] + output.style().dim(" (not modifiable)")});
+      const std::string fixed = each.modifiable ? "" : sources[each.origin] + output.style().dim(" (not modifiable)");
+      rows.add({printable_line(each.name), loaders[each.loader], each.modifiable ? sources[each.origin] : fixed});
     }
     output.print(rows.with_titles(output.style()));
   }
@@ -111,7 +118,7 @@ void show_loaders(render::Output& output, const ClassTable& table) {
 
 void run_classes(Invocation& invocation) {
   const auto& operands = invocation.arguments.operands;
-  wire::ClassQuery query = TypedName::parse(operands.empty() ? "*" : operands[0]).query;
+  const wire::ClassQuery query = TypedName::parse(operands.empty() ? "*" : operands[0]).query;
   AgentCommand command(invocation, class_request(invocation, "classes", query, false));
   ClassTable table = receive_class_table(command);
   command.records();

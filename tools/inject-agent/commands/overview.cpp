@@ -95,7 +95,7 @@ std::string overview_sheet(const json::object& overview, Pid pid, const render::
   using render::bytes_of;
   using render::text_of;
   render::Table facts = render::fact_sheet();
-  const auto add = [&](std::string_view label, std::string value) { facts.add({style.dim(label), std::move(value)}); };
+  const auto add = [&](std::string_view label, const std::string& value) { facts.add({style.dim(label), value}); };
   add("Java",
       fmt::format("{}, {} ({})", text_of(overview, "version"), text_of(overview, "vm"), text_of(overview, "vendor")));
   add("Process",

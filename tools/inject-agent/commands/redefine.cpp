@@ -160,6 +160,7 @@ void undo_swaps(Invocation& invocation, bool dry_run) {
   json::object request =
       class_request(invocation, "undo", TypedName::parse(operands.empty() ? "*" : operands[0]).query, true);
   request["dry_run"] = dry_run;
+  request["partly"] = invocation.arguments.has("yes");
   std::vector<json::object> records = AgentCommand(invocation, std::move(request)).records();
   if (records.empty() && !operands.empty())
     throw Failure(Exit::not_found, operands[0] + " is not swapped", "To see what is: inject-agent PID status");

@@ -97,7 +97,7 @@ std::string stat_row(const json::object& stat, bool with_titles, const render::S
   add("CLASSES", "classes_loaded", count_of, 7);
   add("COMPILED", "compilations", count_of, 8);
   render::Table table(std::move(columns));
-  table.add(std::move(cells));
+  table.add(cells);
   return with_titles ? table.with_titles(style) : table.rows();
 }
 

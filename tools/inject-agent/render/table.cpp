@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/printable.hpp"
 #include "base/text.hpp"
 
 namespace inject::render {
@@ -12,6 +13,7 @@ constexpr std::size_t kWidestPadding = 80;
 
 // Counts characters, not the bytes of UTF-8 or of colour codes.
 std::size_t visible_width(std::string_view cell) {
+  if (is_plain_text(cell)) return cell.size();
   std::size_t width = 0;
   bool in_code = false;
   for (const char byte : cell) {
@@ -24,35 +26,54 @@ std::size_t visible_width(std::string_view cell) {
 
 }  // namespace
 
-std::string Table::with_titles(const Style& style) const {
-  std::vector<std::string> titles;
-  for (const Column& column : columns_) titles.push_back(style.bold(column.title));
-  return lay_out(titles);
+void Table::add_cell(std::string_view cell) {
+  text_ += cell;
+  cells_.push_back({text_.size(), visible_width(cell)});
 }
 
-std::string Table::lay_out(const std::vector<std::string>& titles) const {
+std::vector<std::size_t> Table::column_widths() const {
   std::vector<std::size_t> widths;
   for (const Column& column : columns_) widths.push_back(std::max(column.title.size(), column.least_width));
-  for (const auto& row : rows_) {
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      if (const std::size_t width = visible_width(row[at]); width <= kWidestPadding)
-        widths.at(at) = std::max(widths.at(at), width);
+  for (std::size_t index = 0; index < cells_.size(); ++index) {
+    std::size_t& width = widths[index % widths.size()];
+    if (cells_[index].width <= kWidestPadding) width = std::max(width, cells_[index].width);
+  }
+  return widths;
+}
+
+void Table::lay_out(const std::vector<std::size_t>& widths, std::string& lines) const {
+  lines.reserve(lines.size() + 2 * text_.size());
+  std::size_t start = 0;
+  for (std::size_t index = 0; index < cells_.size(); start = cells_[index++].end) {
+    const std::size_t column = index % widths.size();
+    const std::size_t padding = widths[column] - std::min(widths[column], cells_[index].width);
+    const bool right = columns_[column].align == Align::right;
+    if (column == 0) lines += indent_;
+    if (right) lines.append(padding, ' ');
+    lines.append(text_, start, cells_[index].end - start);
+    if (column + 1 < widths.size()) {
+      lines.append((right ? 0 : padding) + 2, ' ');
+    } else {
+      lines.erase(lines.find_last_not_of(' ') + 1);
+      lines += '\n';
     }
   }
-  std::string text;
-  const auto add_row = [&](const std::vector<std::string>& row) {
-    text += indent_;
-    for (std::size_t at = 0; at < row.size(); ++at) {
-      const std::size_t padding = widths[at] - std::min(widths[at], visible_width(row[at]));
-      const bool right = columns_[at].align == Align::right;
-      text.append(right ? padding : 0, ' ').append(row[at]).append((right ? 0 : padding) + 2, ' ');
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  };
-  if (!titles.empty()) add_row(titles);
-  std::ranges::for_each(rows_, add_row);
-  return text;
+}
+
+std::string Table::rows() const {
+  std::string lines;
+  lay_out(column_widths(), lines);
+  return lines;
+}
+
+std::string Table::with_titles(const Style& style) const {
+  Table titles(columns_, indent_);
+  for (const Column& column : columns_) titles.add_cell(style.bold(column.title));
+  const auto widths = column_widths();
+  std::string lines;
+  titles.lay_out(widths, lines);
+  lay_out(widths, lines);
+  return lines;
 }
 
 std::string wrap(std::string_view text, std::size_t width) {

@@ -21,18 +21,32 @@ class Table {
   explicit Table(std::vector<Column> columns, std::string indent = {})
       : columns_(std::move(columns)), indent_(std::move(indent)) {}
 
-  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  // One cell for each column.
+  void add(std::initializer_list<std::string_view> cells) { add_cells(cells); }
+  void add(const std::vector<std::string>& cells) { add_cells(cells); }
 
-  [[nodiscard]] bool empty() const { return rows_.empty(); }
+  [[nodiscard]] bool empty() const { return cells_.empty(); }
   [[nodiscard]] std::string with_titles(const Style& style) const;
-  [[nodiscard]] std::string rows() const { return lay_out({}); }
+  [[nodiscard]] std::string rows() const;
 
  private:
-  [[nodiscard]] std::string lay_out(const std::vector<std::string>& titles) const;
+  struct Cell {
+    std::size_t end;  // in text_
+    std::size_t width;
+  };
+
+  template <class Cells>
+  void add_cells(const Cells& cells) {
+    for (const std::string_view cell : cells) add_cell(cell);
+  }
+  void add_cell(std::string_view cell);
+  [[nodiscard]] std::vector<std::size_t> column_widths() const;
+  void lay_out(const std::vector<std::size_t>& widths, std::string& lines) const;
 
   std::vector<Column> columns_;
   std::string indent_;
-  std::vector<std::vector<std::string>> rows_;
+  std::string text_;  // all cells in one, as there may be a million
+  std::vector<Cell> cells_;
 };
 
 // Indented labels and values.

@@ -72,11 +72,11 @@ class ValueWriter {
                             ? write(entry.at("key"), indent + 2) + ": " + write(entry.at("value"), indent + 2)
                             : object(entry, indent));
       }
-    } else {
-      for (const auto& field : fields) {
-        if (field.key() != "@class")
-          parts.push_back(printable_line(field.key()) + " = " + write(field.value(), indent + 2));
-      }
+    }
+    if (const json::value* elements = fields.if_contains("@elements")) parts.push_back(write(*elements, indent + 2));
+    for (const auto& field : fields) {
+      if (!field.key().starts_with('@'))
+        parts.push_back(printable_line(field.key()) + " = " + write(field.value(), indent + 2));
     }
     return enclose(name + " {", parts, "}", indent);
   }

@@ -27,6 +27,7 @@ final class Values {
     static int[][] grid = {{1, 2}, {3}};
     static Node ring = new Node();
     static Derived derived = new Derived();
+    static Registry registry = new Registry();
     static List<Integer> many = new ArrayList<>(Collections.nCopies(1000, 7));
     static Map<Object, Object> hostile = new IdentityHashMap<>();
     static Secrets account = new Secrets();
@@ -51,6 +52,11 @@ final class Values {
         final int size = 2;
     }
 
+    static final class Registry extends ArrayList<String> {
+        private static final long serialVersionUID = 1;
+        final int extra = 4;
+    }
+
     static final class Hostile extends AbstractList<String> {
         final int field = 5;
 
@@ -66,6 +72,10 @@ final class Values {
         final String apiKey = "hunter2";
         final int tokenCount = 3;
         final String url = "jdbc:db://admin:hunter2@host/shop?user=a&password=hunter2&ssl=true";
+        final java.net.URI address = java.net.URI.create("http://bob:hunter2@db/x");
+        final List<String> command = Arrays.asList("--password", "hunter2");
+        final Map<String, String> single = Collections.singletonMap("password", "hunter2");
+        final StringBuilder built = new StringBuilder("password=hunter2");
         final Object material = new SecretKeySpec("hunter2".getBytes(), "AES");
         final Map<String, String> settings = new LinkedHashMap<>(Collections.singletonMap("db.Password", "hunter2"));
     }
