@@ -60,6 +60,7 @@ need_program_options_sources() {
   work=$(mktemp -d)
   mkdir -p "$work/lists/partial" "$work/parts" "$sources"
   find /etc/apt/sources.list* -name '*.list' -exec sed -n 's/^deb /deb-src /p' {} + >"$work/sources.list"
+  # shellcheck disable=SC2016 # $G is sed's: an empty line after each file
   find /etc/apt/sources.list* -name '*.sources' -exec sed -s -e 's/^Types:.*/Types: deb-src/' -e '$G' {} + >"$work/parts/all.sources"
   apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")

@@ -56,8 +56,8 @@ std::string constructor_name(const ClassFile& file) {
 
 std::string java_modifiers(std::uint16_t access, Declared what) {
   struct Modifier {
-    Access flag;
-    const char* word;
+    Access flag{};
+    const char* word = nullptr;
     std::optional<Declared> only_on{};
   };
   const std::array<Modifier, 11> modifiers{{{kPublic, "public"},

@@ -38,9 +38,9 @@ inline std::string jdk_name(const testing::TestParamInfo<Jdk>& info) {
 }
 
 // Declares a suite whose TEST_P tests run on each JDK from that release on.
-#define SUITE_ON_JDKS_FROM(Suite, release)              \
-  using Suite = OnEachJdk;                              \
-  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite); \
+#define SUITE_ON_JDKS_FROM(Suite, release)                          \
+  using Suite = OnEachJdk; /* NOLINT(bugprone-macro-parentheses) */ \
+  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite);             \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(jdks_from(release)), jdk_name)
 
 #define SUITE_ON_EACH_JDK(Suite) SUITE_ON_JDKS_FROM(Suite, 8)

@@ -66,10 +66,10 @@ SwapPlan SwapPlan::make(Invocation& invocation, const std::vector<FoundClass>& s
     const ClassFile& after = waiting.at(name)->file;
     waiting.erase(name);
     const ClassFile before = ClassFile::parse(live.bytes);
-    const auto refusals = classfile::swap_refusals(before, after, rules);
-    for (const std::string& why : refusals) refuse(name, why);
+    const auto broken = classfile::swap_refusals(before, after, rules);
+    for (const std::string& why : broken) refuse(name, why);
     classfile::Differences differences = classfile::differences(before, after);
-    if (refusals.empty() && differences.none()) return;
+    if (broken.empty() && differences.none()) return;
     plan.files.push_back(after.write());
     plan.changes.push_back({name, live.table.loader_of(live.entry()), std::move(differences)});
   });

@@ -59,8 +59,8 @@ void Output::emit(std::span<const json::object> records, const std::function<std
 void Output::add_json_line(std::string& lines, const json::object& record) const {
   json::serializer writer;
   writer.reset(&record);
-  for (std::array<char, 16384> buffer; !writer.done();)
-    lines += writer.read(buffer.data(), buffer.size());  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<char, 16384> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
+  while (!writer.done()) lines += writer.read(buffer.data(), buffer.size());
   if (pid_ && !record.contains("pid")) {
     lines.back() = ',';
     lines.append("\"pid\":").append(std::to_string(number(*pid_))).append("}");

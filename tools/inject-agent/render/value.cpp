@@ -37,7 +37,7 @@ class ValueWriter {
   // Short parts, such as numbers, share lines; longer ones get one each.
   static std::string enclose(const std::string& open, const std::vector<std::string>& parts, const char* close,
                              std::size_t indent) {
-    const std::string one_line = open + join(parts, ", ") + close;
+    std::string one_line = open + join(parts, ", ") + close;
     if (indent + one_line.size() <= kLineWidth && !contains(one_line, "\n")) return one_line;
     const bool all_short = std::ranges::all_of(
         parts, [](const std::string& part) { return part.size() <= 12 || contains(part, " more"); });
