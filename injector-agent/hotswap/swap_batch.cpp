@@ -1,6 +1,7 @@
 #include "hotswap/swap_batch.hpp"
 
 #include "classfile/differences.hpp"
+#include "classfile/records.hpp"
 #include "hotswap/parameter_names.hpp"
 
 namespace inject::agent {
@@ -25,6 +26,7 @@ void SwapBatch::add(std::size_t picked, ClassFile file) {
                                           : std::nullopt;
   if (!present) throw Failure(Exit::failed, "the JVM does not allow " + entry.name + " to be modified");
   carry_parameter_names(catalogue_.objects, type, ClassFile::parse(*present), file);
+  classfile::drop_record_type_annotations(file);
   definitions_.push_back({type, file.write()});
   items_.push_back({entry, std::move(before), *present});
 }

@@ -24,8 +24,8 @@ struct StaticField {
 
 // The last of that name, which in a layout is the most derived; failing that, one in other letter case.
 template <class Field, class Name>
-const Field& choose_field(const std::vector<Field>& fields, Name name_of, const std::string& wanted,
-                          const std::string& missing) {
+Field choose_field(const std::vector<Field>& fields, Name name_of, const std::string& wanted,
+                   const std::string& missing) {
   std::vector<std::string> names;
   for (const Field& field : fields) names.push_back(valid_utf8(name_of(field)));
   const auto meant = std::ranges::find(names, wanted) != names.end() ? wanted : nearest(wanted, names);
@@ -48,7 +48,7 @@ class PathWalker {
     if (!entry.linked) throw not_initialised(entry.name);
     std::vector<StaticField> fields;
     collect_statics(type, fields);
-    const auto& [holder, facts] = choose_field(
+    const auto [holder, facts] = choose_field(
         fields, [](const StaticField& field) { return field.facts.name; }, name, entry.name + " has no static field");
     if ((objects_.jvmti.status(holder) & JVMTI_CLASS_STATUS_INITIALIZED) == 0)
       throw not_initialised(objects_.jvmti.name(holder));
@@ -60,7 +60,7 @@ class PathWalker {
     const jvm::Layout& layout = objects_.layout_of(object);
     if (layout.element_kind != 0 && name == "length")
       return arrive({'J', {.j = objects_.length(object)}}, ".length", false);
-    const FieldFacts& field = choose_field(
+    const FieldFacts field = choose_field(
         layout.fields, [](const FieldFacts& each) { return each.name; }, name,
         fmt::format("{} is a {}, which has no field", path, layout.name));
     arrive(objects_.read(object, field), "." + valid_utf8(field.name),

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "classfile/java_types.hpp"
+#include "classfile/records.hpp"
 
 namespace inject::jvm {
 namespace {
@@ -155,7 +156,8 @@ std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, c
     // The JVM takes them in order, and stops at the first that fails. By then it has shown us that one too.
     const Substitute collect = [&](JNIEnv* env, jclass type, std::string_view bytes) -> std::optional<std::string> {
       if (env->IsSameObject(type, spoiler) == JNI_TRUE) return spoiled_bytes();
-      if (next < end && env->IsSameObject(type, classes[next]) == JNI_TRUE) found[next++] = bytes;
+      if (next < end && env->IsSameObject(type, classes[next]) == JNI_TRUE)
+        found[next++] = classfile::with_record_repaired(std::string(bytes));
       return unverified == Unverified::yes ? std::optional(hollow_version(bytes)) : std::nullopt;
     };
     const jvmtiError result = intercept(

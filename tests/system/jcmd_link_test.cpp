@@ -82,7 +82,7 @@ TEST(JcmdLinkFile, IsReadAsPeopleSaveIt) {
     write_file(to_path(folder / "commands.txt"), text);
     return run({link, target.id(), "-f", folder / "commands.txt"});
   };
-  expect_same(with_file("\xEF\xBB\xBF# first\r\n\r\n  VM.version \r\nstop\r\nNo.such"), with_file("VM.version\n"));
+  expect_same(with_file("\xEF\xBB\xBF# first\r\n\r\n  VM.version \rstop\r\nNo.such"), with_file("VM.version\n"));
   EXPECT_THAT(with_file("No.such\nVM.version\n"), AllOf(Fails(1, "Unknown diagnostic command"), Not(Prints("JDK"))));
   EXPECT_THAT(with_file({"\xFF\xFEV\0M\0", 6}), Fails(1, "UTF-16"));
   EXPECT_THAT(with_file(std::string(2 << 20, '#')), Fails(1, "past the limit"));

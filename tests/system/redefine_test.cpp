@@ -175,6 +175,28 @@ TEST_P(Redefine, CompilesSourcesAgainstTheJvmsClassPath) {
   target.expect_unharmed();
 }
 
+SUITE_ON_JDKS_FROM(RedefineRecords, 17);
+
+TEST_P(RedefineRecords, WithAnnotatedComponents) {
+  Workshop workshop(jdk());
+  const auto version = [&](const std::string& name, const std::string& check) {
+    return workshop.compile(name, {{"Point", R"(import java.lang.annotation.*;
+        @Retention(RetentionPolicy.RUNTIME) @Target(ElementType.TYPE_USE) @interface Seen {}
+        @Retention(RetentionPolicy.CLASS) @Target(ElementType.RECORD_COMPONENT) @interface Unseen {}
+        record Point(@Unseen int x, @Seen String label) { Point { )" +
+                                                 check + R"( }
+          static String show() { return new Point(1, "a") + " " + Point.class.getRecordComponents()[1].getAnnotatedType(); } })"}});
+  };
+  Target target(jdk());
+  target.ask("Loaders.open one " + version("first", ""));
+  EXPECT_EQ(target.ask("Loaders.call one fix.Point show"), "Point[x=1, label=a] @fix.Seen() java.lang.String");
+  ASSERT_THAT(target.tool({"redefine", version("second", "label = label.toUpperCase(Locale.ROOT);")}), Succeeds());
+  EXPECT_EQ(target.ask("Loaders.call one fix.Point show"), "Point[x=1, label=A] @fix.Seen() java.lang.String");
+  ASSERT_THAT(target.tool({"redefine", "--undo"}), Succeeds());
+  EXPECT_EQ(target.ask("Loaders.call one fix.Point show"), "Point[x=1, label=a] @fix.Seen() java.lang.String");
+  target.expect_unharmed();
+}
+
 TEST_P(Redefine, SeveralLoadersNeedAChoice) {
   Workshop workshop(jdk());
   const std::string first = workshop.compile("first", greeter("one"));

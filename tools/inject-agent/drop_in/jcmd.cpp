@@ -85,7 +85,7 @@ std::string read_script(std::span<const std::string> words) {
 
 // False if a command failed.
 bool run_script(attach::Jvm& jvm, std::string_view script, render::Output& output) {
-  for (const std::string_view untrimmed : split(script, "\n")) {
+  for (const std::string_view untrimmed : split(script, "\r\n")) {
     const std::string line(trim(untrimmed));
     if (line == "stop") break;
     if (line.empty() || line.starts_with('#')) continue;
