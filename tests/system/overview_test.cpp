@@ -55,8 +55,9 @@ TEST_P(Overview, WorksWithoutACounterFile) {
 TEST_P(Overview, NamesOtherAgentsButNotTheirOptions) {
   Target target(jdk(), {.options = {"-javaagent:" + built("java-agent.jar") + "=key=hunter2"}});
   ASSERT_THAT(target.tool({"load", built_library("native-agent")}), Succeeds());
-  EXPECT_THAT(target.tool({}), AllOf(Prints("java-agent.jar"), Prints("native-agent"), Not(Prints("hunter2")),
-                                     Not(Prints("/inject-agent-")), Not(Prints("\\inject-agent-"))));
+  EXPECT_THAT(target.tool({}), AllOf(Prints("java-agent.jar"), Prints("native-agent"), Not(Prints("hunter2"))));
+  const json::object overview = target.tool({"--json"}).record("overview");
+  EXPECT_EQ(overview.at("agents").as_array().size(), 2U) << overview;  // Those two, and not our own.
 }
 
 TEST_P(Overview, RunsNoApplicationCodeAndLeavesNoThread) {
