@@ -15,6 +15,7 @@ enum class Enqueued : DWORD { ok = 0, disabled = 100, queue_full = 101, bad_argu
 
 constexpr DWORD kRightsToCall =
     PROCESS_CREATE_THREAD | PROCESS_QUERY_INFORMATION | PROCESS_VM_OPERATION | PROCESS_VM_READ | PROCESS_VM_WRITE;
+constexpr Millis kExitGrace{500};
 
 class ThreadDoor final : public AttachDoor {
  public:
@@ -78,11 +79,23 @@ class ThreadDoor final : public AttachDoor {
 
   [[nodiscard]] std::uint32_t pid() const { return number(process_.pid()); }
 
+  // An exiting process loses its memory a moment before it counts as gone, so a failure to reach it waits for that.
+  void throw_if_exiting() {
+    const auto deadline = std::chrono::steady_clock::now() + kExitGrace;
+    for (const Poller poller; !process_.is_gone(); poller.pause()) {
+      if (std::chrono::steady_clock::now() >= deadline) return;
+    }
+    throw exited_early(process_.pid());
+  }
+
   Enqueued call(const AttachMessage& message, const std::string& pipe_name, const Watchdog& watchdog) {
     const char* name = message.version == 1 ? "JVM_EnqueueOperation" : "JVM_EnqueueOperation_v2";
     const RemoteLibrary* jvm = process_.jvm_library();
     const auto function = jvm == nullptr ? std::nullopt : jvm->find_export(name);
-    if (!function) throw Failure(Exit::failed, fmt::format("the jvm.dll of JVM {} does not export {}", pid(), name));
+    if (!function) {
+      throw_if_exiting();
+      throw Failure(Exit::failed, fmt::format("the jvm.dll of JVM {} does not export {}", pid(), name));
+    }
     // Version 2 takes only the pipe's name, and reads the request from there.
     std::vector<std::string> arguments;
     if (message.version == 1) {
@@ -94,7 +107,7 @@ class ThreadDoor final : public AttachDoor {
     try {
       return Enqueued{call_remotely(writable_.get(), *function, arguments, watchdog)};
     } catch (const Failure&) {
-      if (process_.is_gone()) throw exited_early(process_.pid());
+      throw_if_exiting();
       throw;
     }
   }
