@@ -57,7 +57,8 @@ std::set<std::string> shape_of(std::string_view command, std::string_view output
       if (word.find_first_of("0123456789") == std::string_view::npos) words.append(word).append(" ");
     }
     if (!words.empty()) shape.insert(words);
-    if (changing.contains(command) && shape.size() == (output.starts_with("Connected to") ? 4 : 2)) break;
+    // Only their heading is fixed: even the order of their rows follows addresses or timing.
+    if (changing.contains(command) && shape.size() == (output.starts_with("Connected to") ? 3 : 1)) break;
   }
   return shape;
 }
