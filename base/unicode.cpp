@@ -22,6 +22,19 @@ std::string from_utf16(std::u16string_view text) {
   return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
 }
 
+std::u16string to_utf16(std::string_view text) {
+  return boost::nowide::utf::convert_string<char16_t>(text.data(), text.data() + text.size());
+}
+
+std::string modified_utf8(std::string_view text) {
+  std::string bytes;
+  for (const char16_t unit : to_utf16(text)) {
+    if (unit == 0) bytes += "\xC0\x80";
+    if (unit != 0) boost::nowide::utf::utf_traits<char>::encode(unit, std::back_inserter(bytes));
+  }
+  return bytes;
+}
+
 std::string valid_utf8(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());

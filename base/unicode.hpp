@@ -11,4 +11,8 @@ std::string from_utf16(std::u16string_view text);
 // Valid UTF-8 from bytes that should be UTF-8 or the JVM's modified form of it. All else becomes U+FFFD.
 std::string valid_utf8(std::string_view bytes);
 
+// These two take valid UTF-8.
+std::u16string to_utf16(std::string_view text);
+std::string modified_utf8(std::string_view text);
+
 }  // namespace inject

@@ -11,6 +11,7 @@
 #include "inspect/overview.hpp"
 #include "inspect/static_value.hpp"
 #include "platform/guest.hpp"
+#include "probes/commands.hpp"
 #include "session/roster.hpp"
 #include "session/server.hpp"
 
@@ -31,6 +32,12 @@ constexpr auto kHandlers = std::to_array<std::pair<std::string_view, Handler>>({
     {"class_path", send_class_path},
     {"redefine", redefine_classes},
     {"undo", undo_swaps},
+    {"watch", watch_calls},
+    {"trace", trace_calls},
+    {"snapshot", take_snapshots},
+    {"time", time_calls},
+    {"watch-field", watch_field},
+    {"force", force_calls},
 });
 
 Handler find_handler(std::string_view command) {

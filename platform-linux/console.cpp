@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -68,6 +69,12 @@ bool write_console(Sink sink, std::string_view text) {
 }
 
 bool is_terminal(Sink sink) { return ::isatty(descriptor_of(sink)) == 1; }
+
+TerminalSize terminal_size() {
+  winsize size{};
+  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0) return {};
+  return {size.ws_col, size.ws_row};
+}
 
 bool interrupted() { return caught_signal != 0; }
 

@@ -60,6 +60,18 @@ bool start_thread(std::function<void()> body) {
   return started;
 }
 
+std::size_t stack_left() {
+  thread_local void* end = nullptr;
+  if (pthread_attr_t attributes; end == nullptr && ::pthread_getattr_np(::pthread_self(), &attributes) == 0) {
+    std::size_t size = 0;
+    ::pthread_attr_getstack(&attributes, &end, &size);
+    ::pthread_attr_destroy(&attributes);
+  }
+  return end == nullptr
+             ? 0
+             : static_cast<std::size_t>(static_cast<char*>(__builtin_frame_address(0)) - static_cast<char*>(end));
+}
+
 // Linking with -z nodelete has done it.
 void pin_this_library() {}
 

@@ -99,6 +99,14 @@ bool write_console(Sink sink, std::string_view text) { return output_handle(sink
 
 bool is_terminal(Sink sink) { return output_handle(sink).takes_codes(); }
 
+TerminalSize terminal_size() {
+  CONSOLE_SCREEN_BUFFER_INFO screen{};
+  if (::GetConsoleScreenBufferInfo(::GetStdHandle(STD_OUTPUT_HANDLE), &screen) == FALSE) return {};
+  const SMALL_RECT& window = screen.srWindow;
+  return {static_cast<std::size_t>(window.Right - window.Left + 1),
+          static_cast<std::size_t>(window.Bottom - window.Top + 1)};
+}
+
 bool interrupted() { return interrupt_arrived; }
 
 void exit_as_interrupted() { std::exit(static_cast<int>(CONTROL_C_EXIT)); }

@@ -29,6 +29,13 @@ bool start_thread(std::function<void()> body) {
   return static_cast<bool>(thread);
 }
 
+std::size_t stack_left() {
+  ULONG_PTR end = 0;
+  ULONG_PTR start = 0;
+  ::GetCurrentThreadStackLimits(&end, &start);
+  return reinterpret_cast<ULONG_PTR>(&end) - end;
+}
+
 void pin_this_library() {
   static const wchar_t inside_this_library = 0;
   HMODULE library = nullptr;

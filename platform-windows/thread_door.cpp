@@ -53,6 +53,7 @@ class ThreadDoor final : public AttachDoor {
     if (!writable_) return nullptr;
     auto pipe = std::make_unique<PrivatePipe>(process_.pid(), process_.user_sid());
     enqueue(message, pipe->name(), watchdog);
+    log::step("{}: the request is queued", pid());
     if (message.version == 1) return std::make_unique<PendingReply>(std::move(pipe));
     auto stream = pipe->accept(watchdog);
     stream->write(message.encoded, watchdog);  // if the JVM hung up, the empty reply tells
@@ -106,8 +107,8 @@ class ThreadDoor final : public AttachDoor {
     log::step("{}: calling {}", pid(), name);
     try {
       return Enqueued{call_remotely(writable_.get(), *function, arguments, watchdog)};
-    } catch (const Failure&) {
-      throw_if_exiting();
+    } catch (const Failure& failure) {
+      if (failure.code() != Exit::timed_out) throw_if_exiting();
       throw;
     }
   }

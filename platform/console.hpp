@@ -23,6 +23,14 @@ bool write_console(Sink sink, std::string_view text);
 
 bool is_terminal(Sink sink);
 
+struct TerminalSize {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+};
+
+// Of standard output; the usual size if it does not tell.
+TerminalSize terminal_size();
+
 // Whether Ctrl-C, SIGTERM or the like has arrived.
 bool interrupted();
 

@@ -19,6 +19,9 @@ inline constexpr unsigned kAgentStackBytes = 2 << 20;
 // Starts a detached thread with a stack that is large enough to call Java. `body` must not throw.
 [[nodiscard]] bool start_thread(std::function<void()> body);
 
+// The bytes between here and the end of the calling thread's stack, the JVM's guard pages included.
+std::size_t stack_left();
+
 // Keeps this library in memory whatever the JVM does with its handle.
 void pin_this_library();
 

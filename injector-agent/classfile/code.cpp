@@ -5,16 +5,6 @@
 namespace inject::classfile {
 namespace {
 
-enum Opcode : std::uint8_t {
-  kLdc = 18,
-  kLdcWide = 19,
-  kIinc = 132,
-  kGoto = 167,
-  kJsr = 168,
-  kTableSwitch = 170,
-  kGotoWide = 200,
-};
-
 // What follows each opcode: a count of plain bytes; c, C a constant's index of 1, 2 bytes; D, E one of 2 bytes and
 // then 1, 2 plain ones; j, J a jump of 2, 4 bytes; s a switch; w the wide prefix.
 constexpr std::string_view kOperands =

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "classfile/class_file.hpp"
+#include "classfile/opcodes.hpp"
 
 namespace inject::classfile {
 

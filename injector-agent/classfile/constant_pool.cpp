@@ -98,14 +98,44 @@ std::optional<Index> ConstantPool::find(Tag tag, std::string_view contents) cons
   return std::nullopt;
 }
 
+Reference ConstantPool::reference(Index index) const {
+  ByteReader reader = contents(index);
+  const Index owner = read_index(reader);
+  ByteReader name_and_type(contents_of(read_index(reader), Tag::name_and_type), kClassFile);
+  const bool is_dynamic = tag(index) == Tag::dynamic || tag(index) == Tag::invoke_dynamic;
+  return {is_dynamic ? "" : class_name(owner), utf8(read_index(name_and_type)), utf8(read_index(name_and_type))};
+}
+
 Index ConstantPool::add(Tag tag, std::string_view contents) {
-  if (const auto found = find(tag, contents)) return *found;
-  const std::size_t index = entries_.size();
-  if (index + 2 > kMostEntries) throw Failure(Exit::failed, "the class's constant pool is full");
-  bytes_ += static_cast<char>(tag);
-  record(tag, bytes_.size(), contents.size());
-  bytes_ += contents;
-  return Index{static_cast<std::uint16_t>(index)};
+  const std::string whole = static_cast<char>(tag) + std::string(contents);
+  Index& index = asked_for_[whole];
+  if (index == Index::none) index = find(tag, contents).value_or(Index::none);
+  if (index != Index::none) return index;
+  if (entries_.size() + 2 > kMostEntries) throw Failure(Exit::failed, "the class's constant pool is full");
+  index = Index{static_cast<std::uint16_t>(entries_.size())};
+  record(tag, bytes_.size() + 1, contents.size());
+  bytes_ += whole;
+  return index;
+}
+
+Index ConstantPool::add_reference(Tag tag, const Reference& member) {
+  const auto pair = [](Index first, Index second) {
+    return ByteWriter().u2(number(first)).u2(number(second)).finish();
+  };
+  const Index owner = add_class(member.owner);
+  const Index name = add_utf8(member.name);
+  return add(tag, pair(owner, add(Tag::name_and_type, pair(name, add_utf8(member.descriptor)))));
+}
+
+void ConstantPool::rewrite_texts(const std::function<std::string(std::string)>& change) {
+  const ConstantPool old = std::exchange(*this, {});
+  for (const Entry& each : old.entries_) {
+    if (each.tag == Tag::unusable) continue;
+    std::string contents = old.bytes_.substr(each.start, each.size);
+    if (each.tag == Tag::utf8) contents = as_utf8(change(contents.substr(2)));
+    record(each.tag, bytes_.size() + 1, contents.size());
+    bytes_ += static_cast<char>(each.tag) + contents;
+  }
 }
 
 }  // namespace inject::classfile

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/bytes.hpp"
@@ -39,6 +41,15 @@ enum class Tag : std::uint8_t {
   package = 20,
 };
 
+// A field or a method as code names it. A dynamic constant or call has no owner.
+struct Reference {
+  std::string owner;
+  std::string name;
+  std::string descriptor;
+
+  auto operator<=>(const Reference&) const = default;
+};
+
 // Entries are only ever appended: HotSpot merges a redefined class's pool into the old one, and a pool that was
 // rebuilt makes that grow without end. Text is in the class file's own modified UTF-8.
 class ConstantPool {
@@ -51,6 +62,7 @@ class ConstantPool {
   [[nodiscard]] Tag tag(Index index) const { return entry(index).tag; }
   [[nodiscard]] std::string utf8(Index index) const { return std::string(utf8_view(index)); }
   [[nodiscard]] std::string class_name(Index index) const;
+  [[nodiscard]] Reference reference(Index index) const;
 
   // Reads what follows the entry's tag. Valid until the next addition.
   [[nodiscard]] ByteReader contents(Index index) const;
@@ -66,6 +78,10 @@ class ConstantPool {
   Index add_class(std::string_view name) {
     return add(Tag::class_name, ByteWriter().u2(number(add_utf8(name))).finish());
   }
+  Index add_reference(Tag tag, const Reference& member);
+
+  // Changes every text, and so renames whatever it names.
+  void rewrite_texts(const std::function<std::string(std::string)>& change);
 
  private:
   struct Entry {
@@ -82,6 +98,7 @@ class ConstantPool {
 
   std::string bytes_;
   std::vector<Entry> entries_{1};
+  std::unordered_map<std::string, Index> asked_for_;  // spares add its search, by tag and contents
 };
 
 }  // namespace inject::classfile

@@ -34,4 +34,9 @@ ClassType java_class_type(std::string_view signature, Names names = Names::simpl
 // (I[JLa/B;)V as I, [J and La/B;.
 std::vector<std::string> parameter_signatures(std::string_view method_signature);
 
+// (I)[J as [J.
+inline std::string result_descriptor(std::string_view method_descriptor) {
+  return std::string(method_descriptor.substr(method_descriptor.rfind(')') + 1));
+}
+
 }  // namespace inject::classfile

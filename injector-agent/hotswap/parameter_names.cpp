@@ -1,19 +1,16 @@
 #include "hotswap/parameter_names.hpp"
 
 #include <algorithm>
-#include <map>
-
-#include "classfile/variables.hpp"
 
 namespace inject::agent {
-namespace {
 
 using classfile::ClassFile;
-using NamesByMethod = std::map<std::string, std::vector<classfile::ReflectedParameter>>;
 
-NamesByMethod names_by_reflection(jvm::ObjectReader& objects, jclass type) {
-  NamesByMethod names;
+ParameterNames withheld_parameter_names(jvm::ObjectReader& objects, jclass type) {
+  ParameterNames names;
   const jvm::Jni& jni = objects.jni;
+  // The attribute's name stays in the pool even where the attribute is left out.
+  if (jni.is_at_least(19) || !objects.jvmti.mentions(type, "MethodParameters")) return names;
   const jvm::LocalFrame whole(jni);
   jclass executable = jni.find_class("java/lang/reflect/Executable");
   jmethodID get_parameters = jni.method(executable, "getParameters0", "()[Ljava/lang/reflect/Parameter;");
@@ -39,21 +36,22 @@ NamesByMethod names_by_reflection(jvm::ObjectReader& objects, jclass type) {
   return names;
 }
 
-}  // namespace
-
-void carry_parameter_names(jvm::ObjectReader& objects, jclass type, const ClassFile& live, ClassFile& file) {
-  // The attribute's name stays in the pool even where the attribute is left out.
-  if (!live.pool.find_utf8("MethodParameters")) return;
-  NamesByMethod names = objects.jni.is_at_least(19) ? NamesByMethod{} : names_by_reflection(objects, type);
-  for (const classfile::Member& method : live.methods)
-    names.emplace(live.key_of(method), classfile::reflected_parameters(live, method));
+void restore_parameter_names(const ParameterNames& names, ClassFile& file) {
   const auto has_name = [](const classfile::ReflectedParameter& parameter) { return parameter.name.has_value(); };
   for (classfile::Member& method : file.methods) {
-    const auto& known = names[file.key_of(method)];
-    if (!known.empty() && std::ranges::none_of(classfile::reflected_parameters(file, method), has_name)) {
-      classfile::set_reflected_parameters(file, method, known);
+    const auto known = names.find(file.key_of(method));
+    if (known != names.end() && !known->second.empty() &&
+        std::ranges::none_of(classfile::reflected_parameters(file, method), has_name)) {
+      classfile::set_reflected_parameters(file, method, known->second);
     }
   }
+}
+
+void carry_parameter_names(jvm::ObjectReader& objects, jclass type, const ClassFile& live, ClassFile& file) {
+  ParameterNames names = withheld_parameter_names(objects, type);
+  for (const classfile::Member& method : live.methods)
+    names.emplace(live.key_of(method), classfile::reflected_parameters(live, method));
+  restore_parameter_names(names, file);
 }
 
 }  // namespace inject::agent

@@ -1,13 +1,21 @@
 #pragma once
 
-#include "classfile/class_file.hpp"
+#include "classfile/variables.hpp"
 #include "jvm/objects.hpp"
 
 namespace inject::agent {
 
-// Gives each method of `file` that has no parameter names for reflection those that the loaded class has now.
-// Spring and Jackson rely on them. `live` is that class's present bytes, from which HotSpot before 19 leaves them
-// out; there they are got by reflection, which loads the parameters' types.
+// Spring and Jackson rely on the names that reflection gives parameters. By method, as ClassFile::key_of gives it.
+using ParameterNames = std::map<std::string, std::vector<classfile::ReflectedParameter>>;
+
+// HotSpot before 19 leaves them out of the bytes that it hands back. There they are got by reflection, which loads
+// the parameters' types; later there are none to get.
+ParameterNames withheld_parameter_names(jvm::ObjectReader& objects, jclass type);
+
+// Gives them to each method that has none.
+void restore_parameter_names(const ParameterNames& names, classfile::ClassFile& file);
+
+// The same with those that the loaded class has now. `live` is its present bytes.
 void carry_parameter_names(jvm::ObjectReader& objects, jclass type, const classfile::ClassFile& live,
                            classfile::ClassFile& file);
 

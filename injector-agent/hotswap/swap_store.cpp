@@ -25,6 +25,10 @@ struct StoredSwaps {
         all, [&](const StoredSwap& swap) { return jni->IsSameObject(swap.type, type) == JNI_TRUE; });
     return found == all.end() ? nullptr : &*found;
   }
+
+  StoredSwap& add(const jvm::Jni& jni, jclass type) {
+    return all.emplace_back(StoredSwap{jni.checked(jni->NewWeakGlobalRef(type)), {}, {}, {}});
+  }
 };
 
 StoredSwaps& stored_swaps() {
@@ -45,13 +49,15 @@ bool is_java_agents_redefinition(jvmtiEnv* jvmti) {
          name.text() == "redefineClasses0";
 }
 
-std::optional<std::string> guard_swaps(JNIEnv* jni, jvmtiEnv* jvmti, jclass type, std::string_view bytes) {
+std::optional<std::string> guard_swaps(const jvm::ClassBytes& passing) {
+  if (passing.redefined == nullptr) return std::nullopt;
   const std::scoped_lock held(stored_swaps().lock);
-  StoredSwap* swap = stored_swaps().find(jni, type);
+  StoredSwap* swap = stored_swaps().find(passing.jni, passing.redefined);
   if (swap == nullptr) return std::nullopt;
   SwapState& state = swap->state;
-  if (state.being_swapped_by == jni || (state.pinned && is_java_agents_redefinition(jvmti))) {
-    state.current = bytes;
+  if (state.being_swapped_by == passing.jni ||
+      ((state.pinned || state.was_probed) && is_java_agents_redefinition(passing.jvmti))) {
+    state.current = passing.bytes;
     state.pinned = true;
   }
   return state.pinned ? std::optional(state.current) : std::nullopt;
@@ -71,19 +77,19 @@ SwapStore::SwapStore(const jvm::ClassLock& lock, const jvm::Jni& jni)
 }
 
 SwapStore::~SwapStore() {
-  bool any_pinned = false;
+  bool any_guarded = false;
   {
     const std::scoped_lock held(stored_swaps().lock);
     std::erase_if(stored_swaps().all, [&](const StoredSwap& swap) {
       const bool matters = jni_->IsSameObject(swap.type, nullptr) == JNI_FALSE &&
-                           (swap.state.original || swap.state.added || swap.state.pinned);
+                           (swap.state.original || swap.state.added || swap.state.pinned || swap.state.was_probed);
       if (!matters) jni_->DeleteWeakGlobalRef(swap.type);
-      any_pinned = any_pinned || (matters && swap.state.pinned);
+      any_guarded = any_guarded || (matters && (swap.state.pinned || swap.state.was_probed));
       return !matters;
     });
   }
   try {
-    if (!any_pinned) hook_.stand_guard(lock_, nullptr);
+    if (!any_guarded) hook_.stand_guard(lock_, nullptr);
   } catch (const std::exception&) {  // the JVM is shutting down
   }
 }
@@ -118,12 +124,18 @@ void SwapStore::set(jclass type, const std::string& name, const std::string& loa
   {
     const std::scoped_lock held(stored_swaps().lock);
     StoredSwap* swap = stored_swaps().find(jni_.env(), type);
-    if (swap == nullptr)
-      swap = &stored_swaps().all.emplace_back(StoredSwap{jni_.checked(jni_->NewWeakGlobalRef(type)), name, loader, {}});
-    swap->state = std::move(state);
+    if (swap == nullptr) swap = &stored_swaps().add(jni_, type);
+    *swap = {swap->type, name, loader, std::move(state)};
   }
   jni_.call_virtual(owners(), "java/util/Map", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;", type,
                     owned ? jni_.new_string(own_mark()) : nullptr);
+}
+
+void SwapStore::note_probed(jclass type) {
+  if (jni_.is_at_least(20)) return;
+  const std::scoped_lock held(stored_swaps().lock);
+  StoredSwap* swap = stored_swaps().find(jni_.env(), type);
+  (swap == nullptr ? stored_swaps().add(jni_, type) : *swap).state.was_probed = true;
 }
 
 std::vector<std::optional<std::string>> SwapStore::read_unpinned(std::span<const jclass> classes) {

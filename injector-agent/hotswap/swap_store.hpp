@@ -24,6 +24,9 @@ struct SwapState {
   bool pinned = false;
   std::string current;
 
+  // A probe has made HotSpot keep such a copy, so another agent's redefinition must be pinned too.
+  bool was_probed = false;
+
   // The thread whose next redefinition of the class gives `current` its new value.
   JNIEnv* being_swapped_by = nullptr;
 };
@@ -36,7 +39,7 @@ class SwapStore {
   SwapStore(const SwapStore&) = delete;
   SwapStore& operator=(const SwapStore&) = delete;
 
-  // Forgets what no longer matters, and stands guard only while something is pinned.
+  // Forgets what no longer matters, and stands guard only while something is or may have to be pinned.
   ~SwapStore();
 
   // A blank state for a class that is not known.
@@ -46,6 +49,8 @@ class SwapStore {
   void require_ours(jclass type, const std::string& name) const;
 
   void set(jclass type, const std::string& name, const std::string& loader, SwapState state);
+
+  void note_probed(jclass type);
 
   // What a retransformation would bring to the store's hook, were nothing pinned.
   std::vector<std::optional<std::string>> read_unpinned(std::span<const jclass> classes);

@@ -60,15 +60,15 @@ void send_bytecode(Session& session) {
   }
 
   jvm::ClassHook hook(jni);  // a new one is the last in the chain, and so sees every agent's changes
-  const auto unverified =
-      wire::flag_at(session.request(), "unverified") ? jvm::ClassHook::Unverified::yes : jvm::ClassHook::Unverified::no;
+  const jvm::ClassHook::Reading how{wire::flag_at(session.request(), "unverified"),
+                                    wire::flag_at(session.request(), "with_probes")};
   for (std::size_t first = 0; first < readable.size(); first += kBatchSize) {
     session.check_wanted();
     const auto indices = std::span(readable).subspan(first, std::min(kBatchSize, readable.size() - first));
     std::vector<jclass> batch;
     for (const std::size_t index : indices) batch.push_back(catalogue.picked[index]);
     // The lock is let go before sending, so that a slow reader holds up no other command.
-    const auto found = hook.read(jvm::ClassLock([&] { session.check_wanted(); }), jni, batch, unverified);
+    const auto found = hook.read(jvm::ClassLock([&] { session.check_wanted(); }), jni, batch, how);
     for (std::size_t at = 0; at < found.size(); ++at) {
       if (found[at]) send(indices[at], *found[at], false);
     }

@@ -27,6 +27,7 @@ class ClassCatalogue {
   // Of all the classes, by binary name.
   [[nodiscard]] std::vector<std::size_t> find(const std::function<bool(const std::string& name)>& wanted) const;
   [[nodiscard]] jclass type(std::size_t index) const { return types_[index]; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   wire::LoadedClass describe(std::size_t index);
 
   [[nodiscard]] bool in_requested_loader(const wire::LoadedClass& entry) const;

@@ -18,8 +18,8 @@ struct HookState {
   std::atomic<JNIEnv*> operating_thread = nullptr;
   jvmtiEnv* operating_env = nullptr;  // these two are for that thread alone
   const ClassHook::Substitute* substitute = nullptr;
-  std::atomic<jvmtiEnv*> guarding_env = nullptr;
-  std::atomic<ClassHook::StandingSubstitute> guard = nullptr;
+  std::atomic<bool> without_probes = false;
+  std::atomic<bool> has_changed_a_class = false;
 };
 
 HookState& hook_state() {
@@ -27,25 +27,35 @@ HookState& hook_state() {
   return *state;
 }
 
-void JNICALL on_class_bytes(jvmtiEnv* jvmti, JNIEnv* jni, jclass redefined, jobject /*loader*/, const char* name,
+ClassHook::StandingSubstitute guard_of(jvmtiEnv* jvmti) {
+  void* guard = nullptr;
+  if (jvmti->GetEnvironmentLocalStorage(&guard) != JVMTI_ERROR_NONE || guard == nullptr) return nullptr;
+  return *static_cast<std::atomic<ClassHook::StandingSubstitute>*>(guard);
+}
+
+// A class that is loaded in the midst of a redefinition is reported as the class being redefined.
+bool is_named(jvmtiEnv* jvmti, jclass type, const char* name) {
+  JvmtiArray<char> signature(jvmti);
+  return jvmti->GetClassSignature(type, &signature.elements, nullptr) == JVMTI_ERROR_NONE &&
+         signature.text() == "L" + std::string(name) + ";";
+}
+
+void JNICALL on_class_bytes(jvmtiEnv* jvmti, JNIEnv* jni, jclass redefined, jobject loader, const char* name,
                             jobject /*domain*/, jint size, const unsigned char* data, jint* new_size,
                             unsigned char** new_data) noexcept {
-  if (redefined == nullptr || name == nullptr) return;
+  if (name == nullptr || jni == nullptr) return;
   try {
-    // A class that is loaded in the midst of a redefinition is reported as the class being redefined.
-    JvmtiArray<char> signature(jvmti);
-    if (jvmti->GetClassSignature(redefined, &signature.elements, nullptr) != JVMTI_ERROR_NONE ||
-        signature.text() != "L" + std::string(name) + ";")
-      return;
+    if (redefined != nullptr && !is_named(jvmti, redefined, name)) redefined = nullptr;
     // Or -Xcheck:jni, before JDK 17, counts the references of the caller's frames against this one.
-    if (jni->EnsureLocalCapacity(64) != JNI_OK) jni->ExceptionClear();
+    if (redefined != nullptr && jni->EnsureLocalCapacity(64) != JNI_OK) jni->ExceptionClear();
     const HookState& state = hook_state();
     const std::string_view bytes(reinterpret_cast<const char*>(data), static_cast<std::size_t>(size));
+    const bool is_ours = redefined != nullptr && jni == state.operating_thread;
     std::optional<std::string> replacement;
-    if (jni == state.operating_thread && jvmti == state.operating_env) {
+    if (is_ours && jvmti == state.operating_env) {
       replacement = (*state.substitute)(jni, redefined, bytes);
-    } else if (const auto guard = state.guard.load(); guard != nullptr && jvmti == state.guarding_env) {
-      replacement = guard(jni, jvmti, redefined, bytes);
+    } else if (const auto guard = guard_of(jvmti)) {
+      replacement = guard({jni, jvmti, redefined, loader, name, bytes, is_ours && state.without_probes});
     }
     // Bytes that are merely the same would still make the JVM keep a copy of the class for good.
     if (!replacement || *replacement == bytes ||
@@ -83,13 +93,17 @@ ClassLock::ClassLock(const Watchdog& watchdog) : held_(hook_state().lock, std::d
   while (!held_.try_lock_for(kWaitSlice)) watchdog();
 }
 
+jclass define_in_bootstrap(const Jni& jni, const classfile::ClassFile& file) {
+  const std::string bytes = file.write();
+  jclass defined = jni->DefineClass(file.name().c_str(), nullptr, reinterpret_cast<const jbyte*>(bytes.data()),
+                                    static_cast<jsize>(bytes.size()));
+  jni->ExceptionClear();
+  return defined;
+}
+
 jclass bootstrap_class(const Jni& jni, const classfile::ClassFile& file) {
   const LocalFrame frame(jni);
-  const std::string bytes = file.write();
-  // This fails if another build was here first.
-  jni->DefineClass(file.name().c_str(), nullptr, reinterpret_cast<const jbyte*>(bytes.data()),
-                   static_cast<jsize>(bytes.size()));
-  jni->ExceptionClear();
+  define_in_bootstrap(jni, file);
   jobject found = jni.call_static(jni.find_class("java/lang/Class"), "forName",
                                   "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;",
                                   jni.new_string(classfile::binary_name(file.name())), JNI_TRUE, jobject{nullptr});
@@ -106,45 +120,48 @@ jclass shared_class(const ClassLock& /*lock*/, const Jni& jni) {
   return defined;
 }
 
-ClassHook::ClassHook(const Jni& jni) : jvmti_(jni) {
+ClassHook::ClassHook(const Jni& jni, jvmtiEventClassLoad on_load) : jvmti_(jni), hears_loads_(on_load != nullptr) {
   jvmtiCapabilities capabilities{};
   capabilities.can_redefine_classes = 1;
   capabilities.can_retransform_classes = 1;
   jvmti_.check(jvmti_->AddCapabilities(&capabilities), "AddCapabilities");
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassFileLoadHook = on_class_bytes;
+  callbacks.ClassLoad = on_load;
   jvmti_.check(jvmti_->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
 }
 
 // A hook that listens slows the loading of every class, so it does only while it must.
-void ClassHook::listen(bool on) {
-  jvmti_.check(
-      jvmti_->SetEventNotificationMode(on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, nullptr),
-      "SetEventNotificationMode");
+void ClassHook::listen(jvmtiEvent event, bool on) {
+  jvmti_.check(jvmti_->SetEventNotificationMode(on ? JVMTI_ENABLE : JVMTI_DISABLE, event, nullptr),
+               "SetEventNotificationMode");
 }
 
 void ClassHook::stand_guard(const ClassLock& /*lock*/, StandingSubstitute substitute) {
-  hook_state().guarding_env = jvmti_.get();
-  hook_state().guard = substitute;
-  guarding_ = substitute != nullptr;
-  listen(guarding_);
+  guard_ = substitute;
+  jvmti_.check(jvmti_->SetEnvironmentLocalStorage(&guard_), "SetEnvironmentLocalStorage");
+  if (hears_loads_) listen(JVMTI_EVENT_CLASS_LOAD, substitute != nullptr);
+  listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, substitute != nullptr);
 }
+
+bool ClassHook::has_changed_a_class() { return hook_state().has_changed_a_class; }
 
 jvmtiError ClassHook::intercept(const Jni& jni, const Substitute& substitute,
                                 const std::function<jvmtiError()>& operation) {
-  listen(true);
+  listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
   HookState& state = hook_state();
   state.operating_env = jvmti_.get();
   state.substitute = &substitute;
   state.operating_thread = jni.env();
   const jvmtiError result = operation();
   state.operating_thread = nullptr;
-  listen(guarding_);
+  state.without_probes = false;
+  listen(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, guard_ != nullptr);
   return result;
 }
 
 std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, const Jni& jni,
-                                                        std::span<const jclass> classes, Unverified unverified) {
+                                                        std::span<const jclass> classes, Reading how) {
   std::vector<std::optional<std::string>> found(classes.size());
   jclass spoiler = shared_class(lock, jni);
   std::size_t batch_size = classes.size();
@@ -158,8 +175,9 @@ std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, c
       if (env->IsSameObject(type, spoiler) == JNI_TRUE) return spoiled_bytes();
       if (next < end && env->IsSameObject(type, classes[next]) == JNI_TRUE)
         found[next++] = classfile::with_record_repaired(std::string(bytes));
-      return unverified == Unverified::yes ? std::optional(hollow_version(bytes)) : std::nullopt;
+      return how.unverified ? std::optional(hollow_version(bytes)) : std::nullopt;
     };
+    hook_state().without_probes = !how.with_probes;
     const jvmtiError result = intercept(
         jni, collect, [&] { return jvmti_->RetransformClasses(static_cast<jint>(batch.size()), batch.data()); });
     if (result == JVMTI_ERROR_OUT_OF_MEMORY || result == JVMTI_ERROR_WRONG_PHASE)
@@ -171,20 +189,38 @@ std::vector<std::optional<std::string>> ClassHook::read(const ClassLock& lock, c
   return found;
 }
 
-std::optional<ClassHook::Refusal> ClassHook::define(const Jni& jni, std::span<const Definition> definitions,
-                                                    const Substitute& substitute) {
-  std::vector<jvmtiClassDefinition> batch;
-  for (const auto& [type, bytes] : definitions)
-    batch.push_back({type, static_cast<jint>(bytes.size()), reinterpret_cast<const unsigned char*>(bytes.data())});
+// The JVM takes the classes in order, so the last that reached the hook is the one that it refused.
+std::optional<ClassHook::Refusal> ClassHook::in_order(const Jni& jni, std::span<const jclass> classes,
+                                                      const Substitute& substitute,
+                                                      const std::function<jvmtiError()>& operation) {
   std::size_t reached = 0;
   const Substitute counting = [&](JNIEnv* env, jclass type, std::string_view bytes) {
-    if (reached < batch.size() && env->IsSameObject(type, batch[reached].klass) == JNI_TRUE) ++reached;
+    if (reached < classes.size() && env->IsSameObject(type, classes[reached]) == JNI_TRUE) ++reached;
     return substitute(env, type, bytes);
   };
-  const jvmtiError result =
-      intercept(jni, counting, [&] { return jvmti_->RedefineClasses(static_cast<jint>(batch.size()), batch.data()); });
-  return result == JVMTI_ERROR_NONE ? std::nullopt
-                                    : std::optional(Refusal{std::max<std::size_t>(reached, 1) - 1, result});
+  const jvmtiError result = intercept(jni, counting, operation);
+  if (result != JVMTI_ERROR_NONE) return Refusal{std::max<std::size_t>(reached, 1) - 1, result};
+  hook_state().has_changed_a_class = true;
+  return std::nullopt;
+}
+
+std::optional<ClassHook::Refusal> ClassHook::define(const Jni& jni, std::span<const Definition> definitions,
+                                                    const Substitute& substitute) {
+  std::vector<jclass> classes;
+  std::vector<jvmtiClassDefinition> batch;
+  for (const auto& [type, bytes] : definitions) {
+    classes.push_back(type);
+    batch.push_back({type, static_cast<jint>(bytes.size()), reinterpret_cast<const unsigned char*>(bytes.data())});
+  }
+  return in_order(jni, classes, substitute,
+                  [&] { return jvmti_->RedefineClasses(static_cast<jint>(batch.size()), batch.data()); });
+}
+
+std::optional<ClassHook::Refusal> ClassHook::retransform(const ClassLock& /*lock*/, const Jni& jni,
+                                                         std::span<const jclass> classes,
+                                                         const Substitute& substitute) {
+  return in_order(jni, classes, substitute,
+                  [&] { return jvmti_->RetransformClasses(static_cast<jint>(classes.size()), classes.data()); });
 }
 
 std::optional<ClassHook::Refusal> ClassHook::rehearse(const ClassLock& lock, const Jni& jni,

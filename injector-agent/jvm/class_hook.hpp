@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -27,6 +28,17 @@ struct Definition {
   std::string bytes;
 };
 
+// A class on its way into the JVM.
+struct ClassBytes {
+  JNIEnv* jni;
+  jvmtiEnv* jvmti;
+  jclass redefined;  // null if it is being loaded
+  jobject loader;
+  std::string_view name;
+  std::string_view bytes;
+  bool without_probes;  // a command is reading the class, and wants the application's own code
+};
+
 // A place in the chain of agents through which the JVM passes a class's bytes. It sees what all agents that came
 // before it have done, and nothing of later ones.
 class ClassHook {
@@ -34,16 +46,22 @@ class ClassHook {
   // Gives other bytes for the class, or nothing to leave them. It must not call Java.
   using Substitute = std::function<std::optional<std::string>(JNIEnv* jni, jclass type, std::string_view bytes)>;
 
-  explicit ClassHook(const Jni& jni);
+  // `on_load` is told of each class that has been loaded, while the hook stands guard.
+  explicit ClassHook(const Jni& jni, jvmtiEventClassLoad on_load = nullptr);
+
+  [[nodiscard]] const Jvmti& jvmti() const { return jvmti_; }
 
   // The bytes that a retransformation would bring here, or nothing for a class that the JVM will not hand over.
   // The JVM is made to abandon that retransformation, so no class changes and no compiled code is thrown away.
   // The classes must be linked, or the JVM links them, and that runs their loaders.
-  // On the way the JVM verifies them, which loads classes if it did not verify them before. `Unverified::yes`
+  // On the way the JVM verifies them, which loads classes if it did not verify them before. `unverified`
   // prevents that, at the cost of a call for each class, and a copy of it until the next collection.
-  enum class Unverified { no, yes };
+  struct Reading {
+    bool unverified;
+    bool with_probes;
+  };
   std::vector<std::optional<std::string>> read(const ClassLock& lock, const Jni& jni, std::span<const jclass> classes,
-                                               Unverified unverified = Unverified::no);
+                                               Reading how = {});
 
   struct Refusal {
     std::size_t index;
@@ -57,22 +75,34 @@ class ClassHook {
   // All or nothing.
   std::optional<Refusal> redefine(const ClassLock& lock, const Jni& jni, std::span<const Definition> definitions);
 
-  // From now on `substitute` is asked whenever anything but this hook retransforms or redefines a class; null ends
-  // that. Only a hook that is never destroyed may do this, and only one.
-  using StandingSubstitute = std::optional<std::string> (*)(JNIEnv* jni, jvmtiEnv* jvmti, jclass type,
-                                                            std::string_view bytes);
+  // All or nothing too. The classes must be linked.
+  std::optional<Refusal> retransform(const ClassLock& lock, const Jni& jni, std::span<const jclass> classes,
+                                     const Substitute& substitute);
+
+  // Whether any hook has changed a class yet. The first time costs most.
+  static bool has_changed_a_class();
+
+  // From now on `substitute` is asked for each class, unless this hook is itself at work on it; null ends that.
+  // It must not call Java. Only a hook that is never destroyed may do this.
+  using StandingSubstitute = std::optional<std::string> (*)(const ClassBytes& passing);
   void stand_guard(const ClassLock& lock, StandingSubstitute substitute);
 
  private:
   jvmtiError intercept(const Jni& jni, const Substitute& substitute, const std::function<jvmtiError()>& operation);
   std::optional<Refusal> define(const Jni& jni, std::span<const Definition> definitions, const Substitute& substitute);
-  void listen(bool on);
+  std::optional<Refusal> in_order(const Jni& jni, std::span<const jclass> classes, const Substitute& substitute,
+                                  const std::function<jvmtiError()>& operation);
+  void listen(jvmtiEvent event, bool on);
 
   Jvmti jvmti_;
-  bool guarding_ = false;
+  bool hears_loads_;
+  std::atomic<StandingSubstitute> guard_ = nullptr;
 };
 
-// Defines a helper of ours in the bootstrap loader, unless it is there. The reference is global, and is kept for good.
+// Without initialising it. Null if that fails, as it does if the class is there already.
+jclass define_in_bootstrap(const Jni& jni, const classfile::ClassFile& file);
+
+// Defines a helper of ours, unless it is there, and initialises it. The reference is global, and is kept for good.
 jclass bootstrap_class(const Jni& jni, const classfile::ClassFile& file);
 
 // A tiny class in the bootstrap loader, which all builds of the agent share and must never change.

@@ -54,6 +54,24 @@ std::optional<std::string> Jni::system_property(const char* name) const {
   return value == nullptr ? std::nullopt : std::optional(text(value));
 }
 
+KeptRef::KeptRef(JNIEnv* jni, jobject object, Strength strength) {
+  JavaVM* vm = nullptr;
+  jni->GetJavaVM(&vm);
+  reference_ = {strength == weak ? jni->NewWeakGlobalRef(object) : jni->NewGlobalRef(object), {vm, strength}};
+}
+
+void KeptRef::Release::operator()(jobject reference) const noexcept {
+  void* env = nullptr;
+  if (vm->GetEnv(&env, JNI_VERSION_1_8) != JNI_OK) return;  // the JVM has gone
+  auto* jni = static_cast<JNIEnv*>(env);
+  strength == weak ? jni->DeleteWeakGlobalRef(reference) : jni->DeleteGlobalRef(reference);
+}
+
+bool& OwnWork::is_own() {
+  thread_local bool own = false;
+  return own;
+}
+
 AttachedThread::AttachedThread(JavaVM* vm, std::string name) : vm_(vm), jni_(attach_daemon(vm, std::move(name))) {}
 
 }  // namespace inject::jvm

@@ -2,9 +2,11 @@
 
 #include <jni.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "base/failure.hpp"
 
@@ -121,6 +123,46 @@ class LocalFrame {
   const Jni& jni_;
 };
 
+// A reference that outlasts its frame and its thread. It may be destroyed on any thread of the JVM's.
+class KeptRef {
+ public:
+  enum Strength { strong, weak };
+
+  KeptRef() = default;
+  KeptRef(JNIEnv* jni, jobject object, Strength strength = strong);
+
+  template <class As = jobject>
+  [[nodiscard]] As get() const {
+    return static_cast<As>(reference_.get());
+  }
+
+ private:
+  struct Release {
+    void operator()(jobject reference) const noexcept;
+
+    JavaVM* vm;
+    Strength strength;
+  };
+
+  std::unique_ptr<_jobject, Release> reference_{nullptr, {}};
+};
+
+// Marks the calling thread while it lives, so that probes ignore whatever Java the agent itself runs.
+class OwnWork {
+ public:
+  OwnWork() : was_(std::exchange(is_own(), true)) {}
+  OwnWork(const OwnWork&) = delete;
+  OwnWork& operator=(const OwnWork&) = delete;
+  ~OwnWork() { is_own() = was_; }
+
+  static bool is_under_way() { return is_own(); }
+
+ private:
+  static bool& is_own();
+
+  bool was_;
+};
+
 // Makes the calling thread a daemon thread of the JVM while it lives.
 class AttachedThread {
  public:
@@ -132,6 +174,7 @@ class AttachedThread {
   [[nodiscard]] const Jni& jni() const { return jni_; }
 
  private:
+  OwnWork own_work_;
   JavaVM* vm_;
   Jni jni_;
 };

@@ -1,6 +1,7 @@
 #include "jvm/jvmti.hpp"
 
 #include "base/failure.hpp"
+#include "base/text.hpp"
 #include "classfile/java_types.hpp"
 
 namespace inject::jvm {
@@ -12,6 +13,11 @@ Jvmti::Jvmti(const Jni& jni) {
     throw Failure(Exit::failed, "this JVM has no JVMTI, or is shutting down");
   }
   env_.reset(static_cast<jvmtiEnv*>(env));
+  jvmtiCapabilities costless{};
+  costless.can_get_constant_pool = 1;
+  costless.can_get_line_numbers = 1;
+  costless.can_get_source_file_name = 1;
+  check(env_->AddCapabilities(&costless), "AddCapabilities");
 }
 
 std::string Jvmti::error_name(jvmtiError error) const {
@@ -65,6 +71,13 @@ bool Jvmti::is_modifiable(jclass type) const {
   jboolean modifiable = JNI_FALSE;
   check(env_->IsModifiableClass(type, &modifiable), "IsModifiableClass");
   return modifiable == JNI_TRUE;
+}
+
+bool Jvmti::mentions(jclass type, std::string_view text) const {
+  JvmtiArray<unsigned char> pool(get());
+  jint entries = 0;
+  return env_->GetConstantPool(type, &entries, &pool.count, &pool.elements) == JVMTI_ERROR_NONE &&
+         contains({reinterpret_cast<const char*>(pool.elements), static_cast<std::size_t>(pool.count)}, text);
 }
 
 jint Jvmti::identity_hash(jobject object) const {

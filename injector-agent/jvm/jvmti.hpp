@@ -73,6 +73,9 @@ class Jvmti {
   [[nodiscard]] bool is_modifiable(jclass type) const;
   [[nodiscard]] jint identity_hash(jobject object) const;
 
+  // Whether those bytes are in the class's constant pool. Far cheaper than reading the class.
+  [[nodiscard]] bool mentions(jclass type, std::string_view text) const;
+
   // The class's own, in the order of its class file. It must be linked.
   [[nodiscard]] std::vector<FieldFacts> fields(jclass type) const;
 

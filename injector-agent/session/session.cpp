@@ -17,6 +17,7 @@ void Session::flush() {
   // A tool that has stopped reading must not keep `stop` from ending its command.
   const auto unless_stopped = [this] {
     if (command_.stop_requested) throw Cancelled();
+    if (while_blocked_) while_blocked_();
   };
   if (!channel_.flush(unless_stopped)) throw Cancelled();
 }

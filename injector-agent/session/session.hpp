@@ -36,6 +36,20 @@ class Session {
   void send(const json::object& record, std::string_view payload = {});
   void flush();
 
+  // While this lives, `work` is done every few moments for as long as the tool does not read.
+  class WhileBlocked {
+   public:
+    WhileBlocked(Session& session, std::function<void()> work) : session_(session) {
+      session.while_blocked_ = std::move(work);
+    }
+    WhileBlocked(const WhileBlocked&) = delete;
+    WhileBlocked& operator=(const WhileBlocked&) = delete;
+    ~WhileBlocked() { session_.while_blocked_ = nullptr; }
+
+   private:
+    Session& session_;
+  };
+
   // False, at once, when it is time to send the last records and return.
   bool wait(Millis duration);
 
@@ -48,6 +62,7 @@ class Session {
   const wire::Message& request_;
   const RunningCommand& command_;
   std::optional<jvm::AttachedThread> thread_;
+  std::function<void()> while_blocked_;
   bool finishing_ = false;
 };
 

@@ -64,9 +64,9 @@ struct NameMatcher {
   }
 };
 
-std::string_view outermost(std::string_view name) { return name.substr(0, name.find('$', name.rfind('.') + 2)); }
-
 }  // namespace
+
+std::string_view outermost(std::string_view name) { return name.substr(0, name.find('$', name.rfind('.') + 2)); }
 
 bool fits_wildcards(std::string_view text, std::string_view pattern) { return fits(text, pattern, std::equal_to<>()); }
 
@@ -75,6 +75,11 @@ std::string ClassQuery::class_part(std::size_t members) const {
 }
 
 bool ClassQuery::has_wildcard(std::size_t members) const { return contains(class_part(members), "*"); }
+
+bool ClassQuery::fits(std::string_view name, std::size_t members) const {
+  return NameMatcher{class_part(members), has_wildcard(members), false,
+                     Extent::after_outer_class}(with_nested ? outermost(name) : name);
+}
 
 ClassQuery::Selection ClassQuery::select(std::span<const std::string> names) const {
   if (segments.size() <= fewest_members)

@@ -13,6 +13,9 @@ namespace inject::wire {
 // Whether `text` fits `pattern`, in which '*' stands for any run of characters.
 bool fits_wildcards(std::string_view text, std::string_view pattern);
 
+// com.shop.Cart for com.shop.Cart$Line$1.
+std::string_view outermost(std::string_view name);
+
 // Which classes a typed name means. The last segments may be members rather than part of the class's name, and only
 // the classes that exist can tell: Cart.add, Outer.Inner.
 struct ClassQuery {
@@ -29,6 +32,9 @@ struct ClassQuery {
   // `names` are binary names. Exact letter case comes first, then the longest class name, then a full name, then a
   // top-level class before a nested one. Throws Failure, with the nearest name, if none fits.
   [[nodiscard]] Selection select(std::span<const std::string> names) const;
+
+  // Whether that name alone would be selected, with so many members, in exact letter case.
+  [[nodiscard]] bool fits(std::string_view name, std::size_t members) const;
 
   [[nodiscard]] bool has_wildcard(std::size_t members) const;
 

@@ -4,8 +4,8 @@
 #include "classes/class_sources.hpp"
 #include "classes/compiler.hpp"
 #include "classes/dump_paths.hpp"
-#include "classes/typed_name.hpp"
 #include "inspect/values/secrets.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -16,7 +16,7 @@ const std::vector<std::string> kLoaded{
 
 // The classes, then the method if there is one.
 std::string meaning(std::string_view typed) {
-  const TypedName name = TypedName::parse(typed);
+  const wire::TypedName name = wire::TypedName::parse(typed);
   const auto selection = name.query.select(kLoaded);
   std::vector<std::string> words;
   for (const std::size_t index : selection.indices) words.push_back(kLoaded[index]);
@@ -51,10 +51,10 @@ TEST(Names, ManyStarsStayQuick) {
 }
 
 TEST(Names, Paths) {
-  const TypedPath path = TypedPath::parse("Shop.CACHE[\"a.b]\"].items[ 3 ]");
+  const wire::TypedPath path = wire::TypedPath::parse("Shop.CACHE[\"a.b]\"].items[ 3 ]");
   EXPECT_THAT(path.query.segments, testing::ElementsAre("Shop", "CACHE"));
   EXPECT_EQ(path.steps, (json::array{json::array(1, "a.b]"), "items", json::array(1, "3")}));
-  EXPECT_THROW(TypedPath::parse("Shop.CACHE[1"), Failure);
+  EXPECT_THROW(wire::TypedPath::parse("Shop.CACHE[1"), Failure);
 }
 
 TEST(DumpPaths, StayInsideAndApart) {

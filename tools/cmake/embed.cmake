@@ -1,5 +1,7 @@
-# Run as a script: writes OUTPUT, a C++ source that defines what tools/inject-agent/agent/embedded.hpp declares.
-# AGENTS is a comma-separated list of C library and path, in turn; SAMPLE is the sample application's jar.
+# Run as a script: writes OUTPUT, a C++ source that holds files.
+# With CLASSES, a folder of class files, it defines bridge_classes of injector-agent/probes/bridge.hpp.
+# Otherwise it defines what tools/inject-agent/agent/embedded.hpp declares: AGENTS is a comma-separated list of
+# C library and path, in turn, and SAMPLE is the sample application's jar.
 set(arrays "")
 
 function(embed variable path stem)
@@ -15,6 +17,24 @@ function(embed variable path stem)
   set(arrays "${arrays}const std::uint64_t k${hash}[] = {\n${words}};\n" PARENT_SCOPE)
   set(${variable} "{\"${stem}-${hash}${extension}\", {reinterpret_cast<const char*>(k${hash}), ${size}}}" PARENT_SCOPE)
 endfunction()
+
+if(CLASSES)
+  file(GLOB paths ${CLASSES}/*.class)
+  foreach(path IN LISTS paths)
+    embed(file ${path} class)
+    string(APPEND files "File${file}.second,")
+  endforeach()
+  file(WRITE ${OUTPUT} "#include <cstdint>
+#include <string_view>
+#include <vector>
+namespace inject::agent {
+using File = std::pair<std::string_view, std::string_view>;
+${arrays}
+std::vector<std::string_view> bridge_classes() { return {${files}}; }
+}
+")
+  return()
+endif()
 
 string(REPLACE "," ";" AGENTS "${AGENTS}")
 while(AGENTS)

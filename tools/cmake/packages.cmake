@@ -9,6 +9,7 @@ else()
   find_package(spdlog REQUIRED CONFIG)
   # Debian's target would bring in fmt as a shared library.
   set_target_properties(spdlog::spdlog_header_only PROPERTIES INTERFACE_LINK_LIBRARIES fmt::fmt-header-only)
+  find_package(pegtl 3 REQUIRED CONFIG)
   find_package(ZLIB REQUIRED)
   if(INJECT_TESTS)
     find_package(GTest REQUIRED CONFIG)

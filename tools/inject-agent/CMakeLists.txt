@@ -5,10 +5,10 @@ inline constexpr const char* kVersion = "@PROJECT_VERSION@";
 }
 ]])
 
-inject_library(tool FOLDERS agent classes cli commands drop_in render SOURCES run_limits.cpp targets.cpp child_process.cpp
-  LINKS attach wire classfile Boost::program_options)
+inject_library(tool FOLDERS agent classes cli commands drop_in probes render SOURCES run_limits.cpp targets.cpp child_process.cpp
+  LINKS attach wire classfile Boost::program_options taocpp::pegtl)
 target_include_directories(tool PUBLIC . ${CMAKE_CURRENT_BINARY_DIR})
-set_source_files_properties(child_process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(child_process.cpp probes/condition_parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A library of the sample application and the given agents, each a C library's name and a path.
 function(embed_agents name)

@@ -10,10 +10,13 @@ namespace inject::tool {
 // When a command that keeps running is to end: --count, --duration, or an interrupt. Prints its first and last record.
 class RunLimits {
  public:
-  explicit RunLimits(Invocation& invocation)
+  // If the agent keeps the count and the duration, only an interrupt is left to the tool.
+  enum class KeptBy { tool, agent };
+
+  explicit RunLimits(Invocation& invocation, KeptBy keeper = KeptBy::tool)
       : output_(invocation.output),
-        count_(invocation.arguments.number("count")),
-        duration_(invocation.arguments.duration("duration")) {}
+        count_(keeper == KeptBy::tool ? invocation.arguments.number("count") : std::nullopt),
+        duration_(keeper == KeptBy::tool ? invocation.arguments.duration("duration") : std::nullopt) {}
 
   // The command is in effect, and its duration starts.
   void ready();

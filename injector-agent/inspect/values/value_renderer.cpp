@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <cmath>
@@ -20,6 +21,8 @@ constexpr std::int64_t kCharactersAnElement = 20;
 constexpr std::int64_t kValuesInAll = 10'000;
 constexpr std::int64_t kMostCounted = 100'000;  // of a collection that keeps no count
 constexpr std::size_t kLongestKey = 1000;
+constexpr auto kThrowablesInsides = std::to_array<std::string_view>(
+    {"backtrace", "stackTrace", "depth", "suppressedExceptions", "extendedMessage", "extendedMessageState"});
 
 bool is_box(const jvm::Layout& layout) {
   return layout.of_the_jdk && layout.name.starts_with("java.lang.") && layout.fields.size() == 1 &&
@@ -209,13 +212,19 @@ json::value ValueRenderer::with_own_fields(json::value collection, jobject objec
 json::value ValueRenderer::render_fields(jobject object, int depth) {
   const jvm::Layout& layout = objects_.layout_of(object);
   const bool labelled_secret = holds_secret(object);
+  const bool is_throwable = std::ranges::find(layout.lineage, "java.lang.Throwable") != layout.lineage.end();
   json::object fields{{"@class", layout.name}};
   for (auto field = layout.fields.begin(); field != layout.fields.end(); ++field) {
     const jvm::LocalFrame frame(objects_.jni, 4);
-    // A field that a subclass hides is told apart as in Java.
     std::string name = valid_utf8(field->name);
+    if (is_throwable && field - layout.fields.begin() < static_cast<std::ptrdiff_t>(layout.fields_of_the_jdk)) {
+      if (std::ranges::find(kThrowablesInsides, name) != kThrowablesInsides.end()) continue;
+      if (name == "cause" && objects_.jni->IsSameObject(objects_.object(object, name), object) == JNI_TRUE) continue;
+      if (name == "detailMessage") name = "message";
+    }
+    // A field that a subclass hides is told apart as in Java.
     for (auto later = field + 1; later != layout.fields.end(); ++later) {
-      if (later->name == field->name) name.insert(0, "super.");
+      if (later->name == field->name || later->name == name) name.insert(0, "super.");
     }
     const bool secret =
         looks_secret(field->name) || (labelled_secret && (field->name == "value" || field->name == "val"));

@@ -7,12 +7,10 @@
 #include "classfile/code.hpp"
 #include "classfile/declarations.hpp"
 #include "support/java_sources.hpp"
+#include "support/linux/libraries.hpp"
 
 namespace inject::test {
 namespace {
-
-const std::string kH2 = "/usr/share/java/h2.jar";
-const std::string kTomcatLibraries = "/usr/share/tomcat10/lib";
 
 // Also takes each method's code apart and puts it back, and spells out each declaration.
 void expect_round_trip(const std::string& name, const std::string& bytes) {
@@ -88,19 +86,9 @@ TEST(RealLibraries, TomcatAndH2RoundTrip) {
 }
 
 TEST_P(RealClasses, LiveLocalsEqualJavaps) {
-  // Debian compiles both for a newer release than the oldest JDKs. Marked as older, most classes still link there.
   const Words jars{kH2, kTomcatLibraries + "/catalina.jar"};
   const Words class_path{"/dev/shm/classes"};
-  std::vector<Path> needed = entries_of(kTomcatLibraries);
-  needed.insert(needed.end(), {kH2, "/usr/share/tomcat10/bin/tomcat-juli.jar"});
-  for (const Path& path : needed) {
-    const tool::Jar jar(read_file(path));
-    for (const auto& [name, entry] : jar.class_entries(0)) {
-      std::string bytes = jar.read(entry).value();
-      bytes[7] = static_cast<char>(std::min<int>(bytes[7], jdk().release + 44));
-      write_file(Path(class_path[0]) / name, bytes);
-    }
-  }
+  unpack_libraries(jdk(), class_path[0]);
   Target target(jdk());
   const std::string loader = target.ask("Loaders.open one " + join(class_path, ","));
   for (const std::string& jar : jars) EXPECT_GT(target.ask_number("Loaders.linkAll one " + jar), 500);
@@ -179,8 +167,7 @@ TEST(WithJacoco, ItsMembersAreShownAndTheirLossIsExplained) {
     return workshop.compile(name, {{"Greeter", "class Greeter { static String greet() { return \"" + name + "\"; } }"}},
                             {"--release", "8"});
   };
-  output_of({"unzip", "-q", "-d", "/tmp", "/usr/share/java/org.jacoco.agent.jar", "jacocoagent.jar"});
-  Target target(usual_jdk(), {.options = {"-javaagent:/tmp/jacocoagent.jar=output=none,includes=fix.*"}});
+  Target target(usual_jdk(), {.options = {jacoco_option()}});
   target.ask("Loaders.open one " + version("first"));
   target.ask("Loaders.call one fix.Greeter greet");
   EXPECT_THAT(target.tool({"class", "Greeter"}), Prints("$jacocoInit"));

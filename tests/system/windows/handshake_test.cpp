@@ -33,8 +33,9 @@ TEST(WindowsHandshake, TheStubIsNotWritableAndTheWaitForAReplyEnds) {
   EXPECT_THAT(tool({silent.id(), "--timeout", "300ms", "VM.version"}), Fails(5, "did not answer"));
   EXPECT_EQ(silent.await_line("called"), "called from read-only code");
 
-  Child waiting({tool_path(), silent.id(), "--timeout", "1h", "VM.version"});
-  silent.await_line("called");
+  Child waiting({tool_path(), "-v", silent.id(), "--timeout", "1h", "VM.version"});
+  // Not before: Wine can lose a call into a process that is killed meanwhile, such as the freeing of the stub.
+  waiting.await_error_text("the request is queued");
   silent.kill();
   EXPECT_THAT(waiting.wait(), Fails(1, "exited"));
 }

@@ -20,6 +20,8 @@ std::string some_of(const std::vector<std::string>& names) {
              : fmt::format("{} and {}", first, render::counted(std::ssize(names) - 1, "other class", "other classes"));
 }
 
+}  // namespace
+
 json::object with_verification(Invocation& invocation, json::object request) {
   const attach::Launch launch = attach::read_launch(invocation.jvm().process());
   request["unverified"] = launch.flag("BytecodeVerificationRemote") == false ||
@@ -28,8 +30,6 @@ json::object with_verification(Invocation& invocation, json::object request) {
                           });
   return request;
 }
-
-}  // namespace
 
 json::object class_request(const Invocation& invocation, std::string_view type) {
   json::object request{{"type", type}};

@@ -20,6 +20,9 @@ json::object class_request(const Invocation& invocation, std::string_view type);
 json::object class_request(const Invocation& invocation, std::string_view type, const wire::ClassQuery& query,
                            bool unique);
 
+// Tells the agent whether the JVM verifies classes, which matters when it reads one.
+json::object with_verification(Invocation& invocation, json::object request);
+
 wire::ClassTable receive_class_table(AgentCommand& command);
 
 // The target's feature release.

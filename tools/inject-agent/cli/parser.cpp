@@ -94,6 +94,9 @@ class Parser {
     const std::string word = rest.front();
     if (word == "-all" || word == "-live") {  // as jattach and jcmd spell them
       take(word == "-all" ? "unreachable" : "live", {});
+    } else if (rest.size() > 1 && rest[1].starts_with('-') && !is_option(rest[1]) && takes_value(word)) {
+      take(lower_case(word.substr(2)), {rest[1]});  // --return -1
+      rest.erase(rest.begin());
     } else if (!is_option(word) && (rest.size() > 1 || word.starts_with('-'))) {
       const bool takes_the_rest =
           !command_passed_ && (is_diagnostic(word) || (word == "help" && rest.size() > 1 && rest[1] == "-all"));
@@ -103,6 +106,12 @@ class Parser {
       } while (takes_the_rest && !rest.empty());
     }
     return taken;
+  }
+
+  [[nodiscard]] bool takes_value(const std::string& word) const {
+    return std::ranges::any_of(options_, [&](const Option& option) {
+      return !option.value.empty() && word.starts_with("--") && equal_ignoring_case(word.substr(2), option.name);
+    });
   }
 
   static bool is_diagnostic(std::string_view word) { return contains(word, "."); }

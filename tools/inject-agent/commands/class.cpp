@@ -3,11 +3,11 @@
 #include "base/printable.hpp"
 #include "base/unicode.hpp"
 #include "classes/live_classes.hpp"
-#include "classes/typed_name.hpp"
 #include "classfile/declarations.hpp"
 #include "classfile/java_types.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -73,7 +73,7 @@ std::string class_sheet(const json::object& record, const render::Style& style) 
 
 void run_class(Invocation& invocation) {
   json::object request =
-      class_request(invocation, "bytecode", TypedName::parse(invocation.arguments.operands[0]).query, true);
+      class_request(invocation, "bytecode", wire::TypedName::parse(invocation.arguments.operands[0]).query, true);
   request["outline"] = true;
   const char* gap = "";
   BytecodeReader(invocation, std::move(request)).for_each([&](LiveClass&& live) {

@@ -9,9 +9,9 @@
 #include "base/unicode.hpp"
 #include "classes/class_sources.hpp"
 #include "classes/live_classes.hpp"
-#include "classes/typed_name.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -118,7 +118,7 @@ void show_loaders(render::Output& output, const ClassTable& table) {
 
 void run_classes(Invocation& invocation) {
   const auto& operands = invocation.arguments.operands;
-  const wire::ClassQuery query = TypedName::parse(operands.empty() ? "*" : operands[0]).query;
+  const wire::ClassQuery query = wire::TypedName::parse(operands.empty() ? "*" : operands[0]).query;
   AgentCommand command(invocation, class_request(invocation, "classes", query, false));
   ClassTable table = receive_class_table(command);
   command.records();

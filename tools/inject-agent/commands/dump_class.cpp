@@ -4,8 +4,8 @@
 #include "base/unicode.hpp"
 #include "classes/dump_paths.hpp"
 #include "classes/live_classes.hpp"
-#include "classes/typed_name.hpp"
 #include "render/units.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -27,8 +27,10 @@ void run_dump_class(Invocation& invocation) {
   if (!arguments.has("output")) throw arguments.usage_error("dump-class needs a directory: -o DIR");
   Path directory = fs::absolute(*arguments.path("output")).lexically_normal();
   if (arguments.has("all")) directory /= std::to_string(number(invocation.jvm().pid()));
-  BytecodeReader reader(invocation,
-                        class_request(invocation, "bytecode", TypedName::parse(arguments.operands[0]).query, true));
+  json::object request =
+      class_request(invocation, "bytecode", wire::TypedName::parse(arguments.operands[0]).query, true);
+  request["with_probes"] = true;
+  BytecodeReader reader(invocation, std::move(request));
   const std::vector<Path> paths = dump_paths(reader.table());
   for (const Path& path : arguments.has("force") || !fs::exists(directory) ? std::vector<Path>{} : paths) {
     if (fs::exists(fs::symlink_status(directory / path))) {

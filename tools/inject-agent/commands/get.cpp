@@ -4,9 +4,9 @@
 
 #include "base/text.hpp"
 #include "classes/live_classes.hpp"
-#include "classes/typed_name.hpp"
 #include "render/units.hpp"
 #include "render/value.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -24,7 +24,7 @@ void note_what_is_left_out(render::Output& output, const std::vector<json::objec
 
 void run_get(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  TypedPath path = TypedPath::parse(arguments.operands[0]);
+  wire::TypedPath path = wire::TypedPath::parse(arguments.operands[0]);
   if (path.query.segments.size() < 2)
     throw arguments.usage_error("get needs a class and one of its static fields, as in Shop.ORDERS");
   json::object request = class_request(invocation, "get", path.query, true);

@@ -7,12 +7,12 @@
 #include "base/unicode.hpp"
 #include "classes/class_sources.hpp"
 #include "classes/live_classes.hpp"
-#include "classes/typed_name.hpp"
 #include "classfile/declarations.hpp"
 #include "classfile/java_types.hpp"
 #include "classfile/variables.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -62,7 +62,7 @@ std::string variable_table(std::span<const json::object> variables, const render
 
 class LocalsReport {
  public:
-  LocalsReport(render::Output& output, TypedName name) : output_(output), name_(std::move(name)) {}
+  LocalsReport(render::Output& output, wire::TypedName name) : output_(output), name_(std::move(name)) {}
 
   // `origin` has the keys that say where the class is from. Its loader is shown if `several` have the class.
   void add(const ClassFile& file, std::size_t members, const json::object& origin, bool several) {
@@ -144,7 +144,7 @@ class LocalsReport {
   }
 
   render::Output& output_;
-  TypedName name_;
+  wire::TypedName name_;
   std::vector<std::string> method_names_;
   std::vector<std::string> without_table_;
   std::size_t members_ = 0;
@@ -166,9 +166,9 @@ void locals_in_file(Invocation& invocation) {
   const bool names_method = operands.size() > 1 && classes.size() == 1 &&
                             operands[1].substr(0, operands[1].find('(')).find_first_of(".#:") == std::string::npos &&
                             !names[0].ends_with(operands[1]);
-  const TypedName name = TypedName::parse(operands.size() == 1 ? "*"
-                                          : names_method       ? names[0] + "#" + operands[1]
-                                                               : operands[1]);
+  const wire::TypedName name = wire::TypedName::parse(operands.size() == 1 ? "*"
+                                                      : names_method       ? names[0] + "#" + operands[1]
+                                                                           : operands[1]);
   const auto selection = name.query.select(names);
   std::vector<std::string> selected;
   for (const std::size_t index : selection.indices) selected.push_back(names[index]);
@@ -185,7 +185,7 @@ void run_locals(Invocation& invocation) {
   if (operands.size() > 1)
     throw invocation.arguments.usage_error(
         "with a JVM, locals takes one name, such as Cart.add; put one with spaces in quotes");
-  const TypedName name = TypedName::parse(operands[0]);
+  const wire::TypedName name = wire::TypedName::parse(operands[0]);
   LocalsReport report(invocation.output, name);
   BytecodeReader reader(invocation, class_request(invocation, "bytecode", name.query, true));
   std::map<std::string_view, int> copies;

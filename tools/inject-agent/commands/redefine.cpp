@@ -10,9 +10,9 @@
 #include "classes/compiler.hpp"
 #include "classes/live_classes.hpp"
 #include "classes/swap_plan.hpp"
-#include "classes/typed_name.hpp"
 #include "platform/console.hpp"
 #include "render/units.hpp"
+#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -158,7 +158,7 @@ void undo_swaps(Invocation& invocation, bool dry_run) {
   const auto& operands = invocation.arguments.operands;
   if (operands.size() > 1) throw invocation.arguments.usage_error("--undo takes one class or pattern at most");
   json::object request =
-      class_request(invocation, "undo", TypedName::parse(operands.empty() ? "*" : operands[0]).query, true);
+      class_request(invocation, "undo", wire::TypedName::parse(operands.empty() ? "*" : operands[0]).query, true);
   request["dry_run"] = dry_run;
   request["partly"] = invocation.arguments.has("yes");
   std::vector<json::object> records = AgentCommand(invocation, std::move(request)).records();

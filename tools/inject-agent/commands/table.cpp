@@ -31,6 +31,12 @@ namespace inject::tool {
   COMMAND(dump_class)            \
   COMMAND(get)                   \
   COMMAND(redefine)              \
+  COMMAND(watch)                 \
+  COMMAND(snapshot)              \
+  COMMAND(time)                  \
+  COMMAND(trace)                 \
+  COMMAND(watch_field)           \
+  COMMAND(force)                 \
   COMMAND(status)                \
   COMMAND(stop)
 

@@ -31,6 +31,7 @@ class Output {
   ~Output() { clear_progress(); }
 
   [[nodiscard]] const OutputSettings& settings() const { return settings_; }
+  [[nodiscard]] bool is_labelled() const { return labelled_; }
   [[nodiscard]] const Style& style() const { return settings_.data_style; }
 
   // Prints the records as JSON lines, or else what `as_text` makes of them, which must be printable.

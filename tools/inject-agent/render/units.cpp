@@ -27,6 +27,16 @@ std::string time_span(double seconds) {
   return fmt::format("{}d {}h", whole / 86400, whole / 3600 % 24);
 }
 
+std::string nano_span(double nanos) {
+  if (nanos < 999.5) return fmt::format("{:.0f} ns", nanos);
+  if (nanos >= 59.95e9) return time_span(nanos / 1e9);
+  const auto [scale, unit] = nanos < 999.5e3   ? std::pair{1e3, "µs"}
+                             : nanos < 999.5e6 ? std::pair{1e6, "ms"}
+                                               : std::pair{1e9, "s"};
+  const double amount = nanos / scale;
+  return fmt::format("{:.{}f} {}", amount, amount < 9.995 ? 2 : amount < 99.95 ? 1 : 0, unit);
+}
+
 std::string grouped(std::int64_t number) {
   std::string digits = std::to_string(number);
   for (std::size_t end = digits.size(); end > (number < 0 ? 4U : 3U); end -= 3) digits.insert(end - 3, ",");
@@ -53,6 +63,10 @@ std::string bytes_of(const json::object& record, std::string_view key) {
 
 std::string time_of(const json::object& record, std::string_view key) {
   return show_number<double>(record, key, time_span);
+}
+
+std::string nanos_of(const json::object& record, std::string_view key) {
+  return show_number<double>(record, key, nano_span);
 }
 
 bool is_known(const json::object& record, std::string_view key) {

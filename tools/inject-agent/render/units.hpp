@@ -11,6 +11,9 @@ namespace inject::render {
 // "850 ms", "12.5 s", "3m 05s", "2h 10m", "12d 3h".
 std::string time_span(double seconds);
 
+// "85 ns", "1.20 µs", "12.5 ms", and from a minute on as time_span.
+std::string nano_span(double nanos);
+
 // "12,345".
 std::string grouped(std::int64_t number);
 
@@ -21,6 +24,7 @@ std::string text_of(const json::object& record, std::string_view key);
 std::string count_of(const json::object& record, std::string_view key);
 std::string bytes_of(const json::object& record, std::string_view key);
 std::string time_of(const json::object& record, std::string_view key);
+std::string nanos_of(const json::object& record, std::string_view key);
 
 bool is_known(const json::object& record, std::string_view key);
 

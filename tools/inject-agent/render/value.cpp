@@ -86,6 +86,8 @@ class ValueWriter {
 
 }  // namespace
 
-std::string value_text(const json::value& value, const Style& style) { return ValueWriter(style).write(value, 0); }
+std::string value_text(const json::value& value, const Style& style, std::size_t indent) {
+  return ValueWriter(style).write(value, indent);
+}
 
 }  // namespace inject::render

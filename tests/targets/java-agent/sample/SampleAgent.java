@@ -33,6 +33,10 @@ public final class SampleAgent {
         System.setProperty("agent.options", String.valueOf(options));
     }
 
+    public static Instrumentation instrumentation() {
+        return instrumentation;
+    }
+
     public static void retransform(Class<?> type) throws Exception {
         instrumentation.retransformClasses(type);
     }

@@ -1,4 +1,4 @@
-#include "classes/typed_name.hpp"
+#include "wire/typed_name.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "classfile/declarations.hpp"
 #include "classfile/java_types.hpp"
 
-namespace inject::tool {
+namespace inject::wire {
 namespace {
 
 constexpr std::size_t kLongestName = 4096;
@@ -137,9 +137,9 @@ bool TypedName::selects(const classfile::ClassFile& file, const classfile::Membe
     const bool names_constructor =
         own == "<init>" && (*wanted == "new" || classfile::method_label(file, candidate).starts_with(*wanted + "("));
     const bool exists_exactly = std::ranges::any_of(
-        file.methods, [&](const auto& other) { return wire::fits_wildcards(file.name_of(other), *wanted); });
-    if (!names_constructor && !(exists_exactly ? wire::fits_wildcards(own, *wanted)
-                                               : wire::fits_wildcards(lower_case(own), lower_case(*wanted))))
+        file.methods, [&](const auto& other) { return fits_wildcards(file.name_of(other), *wanted); });
+    if (!names_constructor &&
+        !(exists_exactly ? fits_wildcards(own, *wanted) : fits_wildcards(lower_case(own), lower_case(*wanted))))
       return false;
   }
   if (parameters) {
@@ -183,4 +183,4 @@ TypedPath TypedPath::parse(std::string_view typed) {
   return path;
 }
 
-}  // namespace inject::tool
+}  // namespace inject::wire

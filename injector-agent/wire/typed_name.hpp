@@ -7,7 +7,7 @@
 #include "classfile/class_file.hpp"
 #include "wire/class_query.hpp"
 
-namespace inject::tool {
+namespace inject::wire {
 
 // A class or a method, as people type and paste them: Cart.add, Cart#add, Cart::add, com/shop/Cart, Outer.Inner,
 // Cart.add(int, String), Cart.java:42, a line of a stack trace, and '*' anywhere.
@@ -22,7 +22,7 @@ struct TypedName {
   [[nodiscard]] bool selects(const classfile::ClassFile& file, const classfile::Member& candidate,
                              std::size_t members) const;
 
-  wire::ClassQuery query;
+  ClassQuery query;
   std::optional<std::vector<std::string>> parameters;
   std::optional<int> line;
 };
@@ -31,8 +31,8 @@ struct TypedName {
 struct TypedPath {
   static TypedPath parse(std::string_view text);
 
-  wire::ClassQuery query;
+  ClassQuery query;
   json::array steps;  // "field", or ["subscript"]
 };
 
-}  // namespace inject::tool
+}  // namespace inject::wire

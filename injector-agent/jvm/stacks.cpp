@@ -1,0 +1,53 @@
+#include "jvm/stacks.hpp"
+
+#include "base/unicode.hpp"
+
+namespace inject::jvm {
+namespace {
+
+int line_of(const Jvmti& jvmti, const jvmtiFrameInfo& frame) {
+  JvmtiArray<jvmtiLineNumberEntry> table(jvmti.get());
+  if (jvmti->GetLineNumberTable(frame.method, &table.count, &table.elements) != JVMTI_ERROR_NONE) return 0;
+  jvmtiLineNumberEntry nearest{-1, 0};
+  for (const jvmtiLineNumberEntry& entry : std::span(table.elements, static_cast<std::size_t>(table.count))) {
+    if (entry.start_location <= frame.location && entry.start_location >= nearest.start_location) nearest = entry;
+  }
+  return nearest.line_number;
+}
+
+jclass class_of(const Jvmti& jvmti, jmethodID method) {
+  jclass type = nullptr;
+  jvmti.check(jvmti->GetMethodDeclaringClass(method, &type), "GetMethodDeclaringClass");
+  return type;
+}
+
+}  // namespace
+
+std::vector<jvmtiFrameInfo> frames_of(const Jvmti& jvmti, jthread thread, jint skipped, jint most) {
+  std::vector<jvmtiFrameInfo> frames(static_cast<std::size_t>(most));
+  jint count = 0;
+  if (jvmti->GetStackTrace(thread, skipped, most, frames.data(), &count) != JVMTI_ERROR_NONE) count = 0;
+  frames.resize(static_cast<std::size_t>(count));
+  return frames;
+}
+
+std::string source_position(const std::string& file, int line) {
+  return (file.empty() ? "Unknown Source" : valid_utf8(file)) + (line > 0 ? ":" + std::to_string(line) : "");
+}
+
+std::string method_text(const Jni& jni, const Jvmti& jvmti, jmethodID method) {
+  const LocalFrame references(jni, 2);
+  JvmtiArray<char> name(jvmti.get());
+  jvmti.check(jvmti->GetMethodName(method, &name.elements, nullptr, nullptr), "GetMethodName");
+  return jvmti.name(class_of(jvmti, method)) + "." + valid_utf8(name.text());
+}
+
+std::string frame_text(const Jni& jni, const Jvmti& jvmti, const jvmtiFrameInfo& frame) {
+  const LocalFrame references(jni, 2);
+  JvmtiArray<char> file(jvmti.get());
+  jvmti->GetSourceFileName(class_of(jvmti, frame.method), &file.elements);
+  return method_text(jni, jvmti, frame.method) + "(" +
+         (frame.location < 0 ? "Native Method" : source_position(file.text(), line_of(jvmti, frame))) + ")";
+}
+
+}  // namespace inject::jvm

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "probes/probe.hpp"
+
+namespace inject::agent {
+
+struct WovenMethod {
+  Probe* probe;
+  const classfile::Member* method;
+  std::optional<Failure> refusal;  // then the method is as it would be without that probe
+};
+
+// Weaves the probes into the class, oldest first, so that a later one never displaces an earlier one.
+std::vector<WovenMethod> weave_class(classfile::ClassFile& file, std::span<Probe* const> probes, bool is_new);
+
+// Whether HotSpot may put code of its own in place of the method, which then bypasses a probe.
+bool is_intrinsic(const classfile::ClassFile& file, const classfile::Member& method);
+
+}  // namespace inject::agent

@@ -1,0 +1,160 @@
+#include "probes/recording_probe.hpp"
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+
+#include "base/unicode.hpp"
+#include "classfile/java_types.hpp"
+#include "inspect/values/secrets.hpp"
+#include "jvm/stacks.hpp"
+
+namespace inject::agent {
+namespace {
+
+using Nanos = std::chrono::nanoseconds;
+
+constexpr std::size_t kQueueBytes = 1 << 20;
+constexpr jint kDeepestStack = 1024;
+
+// What may be spent at once after a quiet time, so that a short burst is captured whole.
+constexpr Nanos kLeastBurst = Millis(100);
+
+// A hit that took longer was paused, which is not its cost.
+constexpr Nanos kMostCharged = Millis(5);
+
+// More would let one hot thread on a large machine lose much of its time.
+constexpr jint kMostProcessors = 4;
+
+double share_of_a_processor(Session& session) {
+  const jvm::Jni& jni = session.jni();
+  const jvm::LocalFrame frame(jni);
+  jobject runtime = jni.call_static(jni.find_class("java/lang/Runtime"), "getRuntime", "()Ljava/lang/Runtime;");
+  const jint processors = jni.call_virtual<jint>(runtime, "java/lang/Runtime", "availableProcessors", "()I");
+  return session.request().at("budget_percent").to_number<double>() / 100 * std::min(processors, kMostProcessors);
+}
+
+}  // namespace
+
+jthread Capture::thread() const {
+  jthread current = nullptr;
+  hit.jvmti.check(hit.jvmti->GetCurrentThread(&current), "GetCurrentThread");
+  return current;
+}
+
+json::object Capture::start_record(std::string_view type) const {
+  const classfile::Reference& method = hit.site.shape.member;
+  jthread current = thread();
+  return {{"type", type},
+          {"class", classfile::binary_name(method.owner)},
+          {"method", valid_utf8(method.name)},
+          {"descriptor", valid_utf8(method.descriptor)},
+          {"thread", objects.text(objects.object(current, "name"), 200)},
+          {"thread_id", objects.number(current, "tid")},
+          {"epoch_millis",
+           std::chrono::duration_cast<Millis>(std::chrono::system_clock::now().time_since_epoch()).count()}};
+}
+
+json::value Capture::render(const jvm::Value& value, std::string_view name) {
+  return renderer_.render(value, looks_secret(name));
+}
+
+json::object Capture::variables() {
+  const weave::SiteShape& shape = hit.site.shape;
+  // setPassword(p) and put("password", p) tell what p is.
+  const bool is_call = shape.role != weave::Role::line;
+  const bool is_secret_method = is_call && looks_secret(shape.member.name);
+  bool follows_secret_key = false;
+  json::object variables;
+  for (std::size_t index = 0; index < shape.values.size(); ++index) {
+    const auto& [name, descriptor] = shape.values[index];
+    if (name.starts_with('@')) continue;
+    const jvm::Value& value = hit.values[index];
+    const bool may_hold_secret =
+        descriptor == "Ljava/lang/String;" || descriptor == "[C" || descriptor == "[B" || descriptor == weave::kObject;
+    variables[name] =
+        renderer_.render(value, looks_secret(name) || (may_hold_secret && (is_secret_method || follows_secret_key)));
+    const bool may_be_key = is_call && (name == "key" || name == "name" || name.starts_with("arg"));
+    follows_secret_key = may_be_key && variables[name].is_string() && looks_secret(variables[name].get_string());
+  }
+  return variables;
+}
+
+json::array Capture::stack(jint most_frames) const {
+  json::array frames;
+  for (const jvmtiFrameInfo& frame : jvm::frames_of(hit.jvmti, thread(), 1, most_frames + 1))
+    frames.emplace_back(std::ssize(frames) == most_frames ? "…" : jvm::frame_text(hit.jni, hit.jvmti, frame));
+  return frames;
+}
+
+RecordingProbe::RecordingProbe(Session& session, Selection& selected)
+    : Probe(session, selected),
+      stack_frames(wire::flag_at(session.request(), "stack") ? kDeepestStack : 0),
+      limits_(RenderLimits::from(session.request())),
+      share_(share_of_a_processor(session)),
+      balance_(kLeastBurst.count()) {}
+
+void RecordingProbe::charge(const Site& site, Clock::duration cost) {
+  balance_ -= Nanos(cost).count();
+  if (has_budget()) return;
+  site.change_gate(Gate::open, Gate::dropping);
+  is_throttled_ = true;
+}
+
+void RecordingProbe::capture(const Hit& hit, const std::function<void(Capture&)>& body) {
+  const auto start = Clock::now();
+  std::unique_ptr<Reader> reader;
+  if (const std::scoped_lock held(lock_); !idle_readers_.empty()) {
+    reader = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+  }
+  if (!reader) reader = std::make_unique<Reader>(hit);
+  reader->jni = hit.jni;
+  try {
+    Capture capture(hit, reader->objects, limits_);
+    body(capture);
+  } catch (...) {
+    charge(hit.site, kMostCharged);
+    throw;
+  }
+  charge(hit.site, std::min<Clock::duration>(Clock::now() - start, kMostCharged));
+  const std::scoped_lock held(lock_);
+  idle_readers_.push_back(std::move(reader));
+}
+
+void RecordingProbe::record(const Site& site, const json::object& fields) {
+  const std::string line = json::serialize(fields) + "\n";
+  const std::scoped_lock held(lock_);
+  if (recorded_ >= wanted_hits) return;
+  if (is_queue_full_) return site.add_to_count(1);
+  lines_ += line;
+  ++recorded_;
+  is_queue_full_ = lines_.size() >= kQueueBytes;
+}
+
+void RecordingProbe::keep_up() {
+  const auto now = Clock::now();
+  const auto earned =
+      static_cast<std::int64_t>(share_ * static_cast<double>(Nanos(now - std::exchange(refilled_, now)).count()));
+  const auto most = std::max(kLeastBurst.count(), static_cast<std::int64_t>(share_ * 1e9));
+  balance_ += std::min(earned, most - balance_);
+  if (!has_budget() || !is_throttled_.exchange(false)) return;
+  for (const Site* site : sites()) site->change_gate(Gate::dropping, Gate::open);
+}
+
+void RecordingProbe::send_results(Session& session, bool /*is_last*/) {
+  std::string lines;
+  {
+    const std::scoped_lock held(lock_);
+    lines.swap(lines_);
+    is_queue_full_ = false;
+  }
+  if (!lines.empty()) session.send({{"type", "hits"}}, lines);
+}
+
+Probe::Totals RecordingProbe::totals() const {
+  Totals totals{recorded_};
+  for (const Site* site : sites()) totals.dropped += site->count();
+  return totals;
+}
+
+}  // namespace inject::agent
