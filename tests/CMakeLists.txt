@@ -20,7 +20,7 @@ if(NOT INJECT_SANITIZE)
   endif()
   add_executable(system-tests ${system_sources})
   target_include_directories(system-tests PRIVATE .)
-  target_link_libraries(system-tests PRIVATE tool probes ZLIB::ZLIB GTest::gmock Threads::Threads)
+  target_link_libraries(system-tests PRIVATE tool embedded ZLIB::ZLIB GTest::gmock Threads::Threads)
   set_source_files_properties(support/child.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_definitions(system-tests PRIVATE
     BUILD_DIRECTORY="${PROJECT_BINARY_DIR}" SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}" BUILD_JNI_INCLUDE="${INJECT_JNI_INCLUDE}")

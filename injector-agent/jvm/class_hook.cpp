@@ -47,7 +47,7 @@ void JNICALL on_class_bytes(jvmtiEnv* jvmti, JNIEnv* jni, jclass redefined, jobj
   try {
     if (redefined != nullptr && !is_named(jvmti, redefined, name)) redefined = nullptr;
     // Or -Xcheck:jni, before JDK 17, counts the references of the caller's frames against this one.
-    if (redefined != nullptr && jni->EnsureLocalCapacity(64) != JNI_OK) jni->ExceptionClear();
+    if (jni->EnsureLocalCapacity(64) != JNI_OK) jni->ExceptionClear();
     const HookState& state = hook_state();
     const std::string_view bytes(reinterpret_cast<const char*>(data), static_cast<std::size_t>(size));
     const bool is_ours = redefined != nullptr && jni == state.operating_thread;

@@ -114,6 +114,7 @@ void Installation::remember_woven(JNIEnv* jni, jclass type) {
 }
 
 void JNICALL Installation::on_class_loaded(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jthread /*thread*/, jclass type) noexcept {
+  if (jni->EnsureLocalCapacity(64) != JNI_OK) jni->ExceptionClear();  // for -Xcheck:jni, as in the hook
   try {
     const std::scoped_lock held(probe_lock());
     if (installations().empty()) return;

@@ -35,7 +35,7 @@ TEST_P(ProbeSafety, AKilledToolLeavesTheOriginalCodeAndNoThread) {
   };
   EXPECT_THAT(changed(), testing::Contains("outer(int)"));
   EXPECT_EQ(target.tool({"locals", "Calls.hot"}).out, locals);
-  EXPECT_THAT(time.so_far().err, HasSubstr("already in target.Calls.si"));
+  EXPECT_THAT(time.so_far().err, HasSubstr("sitter is already in target.Calls.sleep"));
   time.kill();
   force.kill();
   eventually("our threads have ended", [&] { return target.ask("Facts.threadNames") == threads; });
@@ -48,7 +48,8 @@ TEST_P(ProbeSafety, ProbesSwapsAndOtherAgentsEndInAnyOrder) {
   Workshop workshop(jdk());
   const std::string first = workshop.compile("first", echo_class("one plain"), {"-g", "-parameters"});
   const std::string second = workshop.compile("second", echo_class("two plain"), {"-g", "-parameters"});
-  Target target(jdk(), {.options = {"-Xcheck:jni"}});
+  // Before 17 that check counts our references against the other agent's callback.
+  Target target(jdk(), {.options = jdk().release >= 17 ? Words{"-Xcheck:jni"} : Words{}});
   target.ask("Loaders.open one " + first);
   const auto expect_state = [&](const char* word) {
     EXPECT_EQ(target.ask("Loaders.call one fix.Echo say"), word);

@@ -100,7 +100,7 @@ TEST(ProbeMistakes, AreExplainedBeforeAnythingChanges) {
   EXPECT_THAT(target.tool({"watch", "Absent.take"}), Fails(3, "--wait"));
   EXPECT_THAT(target.tool({"watch", "System.nanoTime"}), Fails(1, "it is native"));
   EXPECT_THAT(target.tool({"watch", "java.*"}), Fails(2, "past this command's limit of 2000"));
-  EXPECT_THAT(target.tool({"snapshot", "Conditions:2"}), Fails(3, "the nearest line with code is 13"));
+  EXPECT_THAT(target.tool({"snapshot", "Conditions:2"}), Fails(3, "the nearest line with code is 14"));
   EXPECT_THAT(target.tool({"force", "Conditions.t*", "--delay", "1s"}),
               AllOf(Fails(2, "target.Conditions.take("), Fails(2, "--yes")));
   EXPECT_THAT(target.tool({"force", "Conditions.take", "--return", "4000000000"}), Fails(2, "it returns int"));

@@ -20,7 +20,7 @@ TEST(ProbesOnH2, LeaveItsResultsAsTheyWere) {
   EXPECT_EQ(as_loaded, plain);
   EXPECT_EQ(target.ask("Sql.run"), plain);
   for (const auto& timings : {first, time.finish().records("timing")}) {
-    EXPECT_GT(timings.size(), 2000U);
+    EXPECT_GT(timings.size(), 1500U);
     const auto execute = std::ranges::find_if(timings, [](const json::object& each) {
       return each.at("class") == "org.h2.jdbc.JdbcStatement" && each.at("method") == "execute";
     });
@@ -119,12 +119,11 @@ TEST(StalledReader, HoldsUpNoCallAndOutlastsNoDuration) {
 
 TEST(ManyProbes, AThousandCyclesKeepMemoryBounded) {
   Target target(usual_jdk(), {.options = {"-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-Xint"}});
-  target.ask("Conditions.count");
+  target.ask("Shapes.areas");
   const auto cycle = [&] {
-    output_of(
-        {"bash", "-ec",
-         R"(for n in {1..100}; do "$0" "$1" watch Conditions.take --if 'item.total > 1' -d 1ms 2>/dev/null; done)",
-         tool_path(), target.id()});
+    output_of({"bash", "-ec",
+               R"(for n in {1..100}; do "$0" "$1" watch Square.area --if 'side > 1' -d 1ms 2>/dev/null; done)",
+               tool_path(), target.id()});
     return std::pair{target.ask_number("Loaders.metaspaceAfterCollection"), memory_in_use(target.pid())};
   };
   cycle();

@@ -15,16 +15,19 @@ import java.util.stream.Stream;
 final class Verifier {
     private static final int BATCH = 100;
 
+    /** A folder is verified in so many parts, so that no answer takes long. */
+    private static final int PARTS = 4;
+
     private Verifier() {}
 
     /** Ends each batch with a version that the JVM must refuse, once it has verified all the others. */
     static final class Last {}
 
     /** Answers with the number of classes that passed, then those that did not. */
-    static String verify(String alias, String folder, String lastVersion) throws Exception {
+    static String verify(String alias, String folder, String lastVersion, String part) throws Exception {
         Instrumentation jvm = (Instrumentation) Class.forName("sample.SampleAgent").getMethod("instrumentation").invoke(null);
         ClassDefinition last = new ClassDefinition(Last.class, Files.readAllBytes(Paths.get(lastVersion)));
-        List<ClassDefinition> all = versionsIn(alias, Paths.get(folder), jvm);
+        List<ClassDefinition> all = versionsIn(alias, Paths.get(folder), Integer.parseInt(part), jvm);
         List<String> refused = new ArrayList<>();
         for (int first = 0; first < all.size(); first += BATCH) {
             List<ClassDefinition> batch = all.subList(first, Math.min(first + BATCH, all.size()));
@@ -54,10 +57,12 @@ final class Verifier {
     }
 
     /** Of those whose original links here. */
-    private static List<ClassDefinition> versionsIn(String alias, Path folder, Instrumentation jvm) throws IOException {
+    private static List<ClassDefinition> versionsIn(String alias, Path folder, int part, Instrumentation jvm) throws IOException {
         List<ClassDefinition> versions = new ArrayList<>();
         try (Stream<Path> files = Files.walk(folder)) {
-            for (Path file : files.filter(Files::isRegularFile).collect(Collectors.toList())) {
+            List<Path> all = files.filter(Files::isRegularFile).sorted().collect(Collectors.toList());
+            for (int index = part; index < all.size(); index += PARTS) {
+                Path file = all.get(index);
                 try {
                     Class<?> type = Loaders.load(alias, folder.relativize(file).toString().replace(".class", "").replace('/', '.'));
                     type.getDeclaredConstructors();

@@ -16,7 +16,7 @@ import java.util.TreeMap;
 /** A bounded load on a loopback web server, which counts its answers by their text. */
 final class WebLoad {
     private static final int CLIENTS = 2;
-    private static final int MOST_REQUESTS = 500_000;
+    private static final int MOST_REQUESTS = 5_000_000;
     private static final Map<String, Integer> ANSWERS = new TreeMap<>();
     private static final List<Thread> THREADS = new ArrayList<>();
 
@@ -72,6 +72,12 @@ final class WebLoad {
             }
         }
         return "served";
+    }
+
+    static int served() {
+        synchronized (ANSWERS) {
+            return ANSWERS.values().stream().mapToInt(Integer::intValue).sum();
+        }
     }
 
     /** The different answers that came. */
