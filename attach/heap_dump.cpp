@@ -37,11 +37,12 @@ void require_room(const Path& directory, std::uint64_t available, std::uint64_t 
 }
 
 // The destination's own directory saves a copy. Memory comes last: filling it can get the JVM killed.
-Path choose_dump_directory(platform::Process& process, const Path& destination_directory, std::uint64_t estimate) {
+Path choose_dump_directory(platform::Process& process, const std::optional<Path>& destination_directory,
+                           std::uint64_t estimate) {
   platform::FileView& files = process.files();
   std::vector<Path> candidates = process.temporary_directories();
-  if (files.identify(destination_directory) == own_files().identify(destination_directory)) {
-    candidates.insert(candidates.begin(), destination_directory);
+  if (destination_directory && files.identify(*destination_directory) == own_files().identify(*destination_directory)) {
+    candidates.insert(candidates.begin(), *destination_directory);
   }
   std::optional<Path> in_memory;
   std::vector<std::string> reasons;
@@ -82,19 +83,21 @@ void copy_dump(platform::File& source, platform::File& target, std::optional<int
   target.flush();
 }
 
-Failure destination_exists(const Path& destination) {
-  return {Exit::usage, to_text(destination) + " already exists", "Choose another name, or overwrite it with --force."};
+// Compression is ours even where the JVM offers it, because the JVM compresses during the pause.
+Millis have_dumped(Jvm& jvm, platform::Scratch& directory, bool live_only, std::uint64_t estimate,
+                   const DumpProgress& progress) {
+  const auto start = Clock::now();
+  ask(jvm, {"dumpheap", {jvm.process().spell_path(directory.path() / kDumpName), live_only ? "-live" : "-all"}},
+      [&] { progress("dumping", directory.bytes_held(), estimate); });
+  return std::chrono::duration_cast<Millis>(Clock::now() - start);
 }
 
-void check_destination(const HeapDumpOrder& order) {
-  std::error_code unknown;
-  const auto status = std::filesystem::symlink_status(order.destination, unknown);
-  if (!std::filesystem::exists(status)) return;
-  if (!std::filesystem::is_regular_file(status)) {
-    throw Failure(Exit::usage, to_text(order.destination) + " is not a regular file",
-                  "Name the file to write, such as heap.hprof.");
-  }
-  if (order.existing == platform::Existing::keep) throw destination_exists(order.destination);
+// One at a time, or each would count on the same free space.
+std::unique_lock<std::mutex> turn_to_dump() {
+  static std::mutex dumping;
+  std::unique_lock turn(dumping);
+  if (platform::interrupted()) throw Cancelled();
+  return turn;
 }
 
 }  // namespace
@@ -102,15 +105,10 @@ void check_destination(const HeapDumpOrder& order) {
 bool HeapDumpOrder::compresses() const { return lower_case(to_text(destination.extension())) == ".gz"; }
 
 HeapDump dump_heap(Jvm& jvm, const HeapDumpOrder& order, const DumpProgress& progress) {
-  check_destination(order);
+  platform::check_destination(order.destination, order.existing);
   const Path destination_directory = order.destination.parent_path();
-  own_files().writable_volume(destination_directory);
   jvm.negotiate();
-
-  // One at a time, or each would count on the same free space.
-  static std::mutex dumping;
-  const std::scoped_lock turn(dumping);
-  if (platform::interrupted()) throw Cancelled();
+  const auto turn = turn_to_dump();
   platform::Process& process = jvm.process();
   const bool compress = order.compresses();
   const std::uint64_t estimate = estimate_dump_size(process);
@@ -124,11 +122,7 @@ HeapDump dump_heap(Jvm& jvm, const HeapDumpOrder& order, const DumpProgress& pro
       order.chosen_directory ? *order.chosen_directory
                              : choose_dump_directory(process, destination_directory, estimate));
 
-  // Compression is ours even where the JVM offers it, because the JVM compresses during the pause.
-  const auto start = Clock::now();
-  ask(jvm, {"dumpheap", {process.spell_path(theirs->path() / kDumpName), order.live_only ? "-live" : "-all"}},
-      [&] { progress("dumping", theirs->bytes_held(), estimate); });
-  HeapDump dump{0, std::chrono::duration_cast<Millis>(Clock::now() - start)};
+  HeapDump dump{0, have_dumped(jvm, *theirs, order.live_only, estimate, progress)};
 
   const Path draft = ours->pinned_path() / kDumpName;
   try {
@@ -144,8 +138,20 @@ HeapDump dump_heap(Jvm& jvm, const HeapDumpOrder& order, const DumpProgress& pro
     throw Failure(failure.code(), message, failure.hint());
   }
   dump.bytes = ours->bytes_held();
-  if (!own_files().rename(draft, order.destination, order.existing)) throw destination_exists(order.destination);
+  if (!own_files().rename(draft, order.destination, order.existing))
+    throw platform::destination_exists(order.destination);
   return dump;
+}
+
+PrivateDump::PrivateDump(Jvm& jvm, const std::optional<Path>& chosen_directory, const DumpProgress& progress) {
+  jvm.negotiate();
+  turn_ = turn_to_dump();
+  platform::Process& process = jvm.process();
+  const std::uint64_t estimate = estimate_dump_size(process);
+  directory_ = process.files().make_scratch(chosen_directory ? *chosen_directory
+                                                             : choose_dump_directory(process, std::nullopt, estimate));
+  jvm_time_ = have_dumped(jvm, *directory_, true, estimate, progress);
+  mapping_ = directory_->take(std::string(kDumpName))->map();
 }
 
 }  // namespace inject::attach

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -31,5 +32,20 @@ using DumpProgress = std::function<void(std::string_view step, std::uint64_t don
 
 // Has the JVM write a dump where it can, and brings it to the destination. On any failure no file is left.
 HeapDump dump_heap(Jvm& jvm, const HeapDumpOrder& order, const DumpProgress& progress);
+
+// A dump of the live objects, for the tool's own use. Its file is removed with this object, or if the tool is killed.
+class PrivateDump {
+ public:
+  PrivateDump(Jvm& jvm, const std::optional<Path>& chosen_directory, const DumpProgress& progress);
+
+  [[nodiscard]] std::string_view bytes() const { return mapping_.bytes(); }
+  [[nodiscard]] Millis jvm_time() const { return jvm_time_; }
+
+ private:
+  std::unique_lock<std::mutex> turn_;
+  std::unique_ptr<platform::Scratch> directory_;
+  platform::Mapping mapping_;
+  Millis jvm_time_{};
+};
 
 }  // namespace inject::attach

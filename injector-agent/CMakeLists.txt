@@ -10,7 +10,7 @@ add_custom_command(OUTPUT embedded-bridge.cpp DEPENDS ${bridge} ${script} VERBAT
 inject_library(embedded-bridge SOURCES ${CMAKE_CURRENT_BINARY_DIR}/embedded-bridge.cpp)
 
 inject_library(agent-parts FOLDERS jvm session inspect hotswap LINKS wire platform-guest jni-headers)
-inject_library(probes FOLDERS probes LINKS agent-parts embedded-bridge)
+inject_library(probes FOLDERS probes sampling LINKS agent-parts embedded-bridge)
 if(INJECT_SANITIZE)
   return()
 endif()

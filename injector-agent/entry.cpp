@@ -8,10 +8,13 @@
 #include "hotswap/swap_store.hpp"
 #include "inspect/bytecode.hpp"
 #include "inspect/class_catalogue.hpp"
+#include "inspect/instances.hpp"
 #include "inspect/overview.hpp"
 #include "inspect/static_value.hpp"
+#include "inspect/thread_facts.hpp"
 #include "platform/guest.hpp"
 #include "probes/commands.hpp"
+#include "sampling/commands.hpp"
 #include "session/roster.hpp"
 #include "session/server.hpp"
 
@@ -38,6 +41,14 @@ constexpr auto kHandlers = std::to_array<std::pair<std::string_view, Handler>>({
     {"time", time_calls},
     {"watch-field", watch_field},
     {"force", force_calls},
+    {"threads", send_thread_facts},
+    {"top", send_busiest_threads},
+    {"instances", send_instances},
+    {"subtypes", send_subtypes},
+    {"alloc", profile_allocations},
+    {"locks", profile_locks},
+    {"exceptions", profile_exceptions},
+    {"events", send_events},
 });
 
 Handler find_handler(std::string_view command) {
@@ -49,6 +60,10 @@ Handler find_handler(std::string_view command) {
 
 }  // namespace
 }  // namespace inject::agent
+
+// With -agentpath it only waits: each command still comes by way of Agent_OnAttach, so nothing listens.
+// NOLINTNEXTLINE(readability-identifier-naming): JVMTI declares it
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* /*vm*/, char* /*options*/, void* /*reserved*/) { return JNI_OK; }
 
 // Runs on the JVM's only attach thread, so it must return at once.
 // NOLINTNEXTLINE(readability-identifier-naming,readability-non-const-parameter): JVMTI declares it

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -74,6 +75,32 @@ TerminalSize terminal_size() {
   winsize size{};
   if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0) return {};
   return {size.ws_col, size.ws_row};
+}
+
+struct FullScreen::Keyboard {
+  termios before{};
+};
+
+FullScreen::FullScreen() {
+  write_console(Sink::out, kEnter);
+  termios settings{};
+  // A job in the background would be stopped for touching the terminal.
+  if (::tcgetattr(STDIN_FILENO, &settings) != 0 || ::tcgetpgrp(STDIN_FILENO) != ::getpgrp()) return;
+  keyboard_ = std::make_unique<Keyboard>(Keyboard{settings});
+  settings.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+  settings.c_cc[VMIN] = settings.c_cc[VTIME] = 0;
+  settings.c_cc[VSUSP] = _POSIX_VDISABLE;  // Ctrl-Z would hand the shell this screen
+  ::tcsetattr(STDIN_FILENO, TCSANOW, &settings);
+}
+
+FullScreen::~FullScreen() {
+  if (keyboard_) ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &keyboard_->before);
+  [[maybe_unused]] const ssize_t written = ::write(STDOUT_FILENO, kLeave.data(), kLeave.size());
+}
+
+std::optional<char> FullScreen::key() {
+  char pressed = 0;
+  return keyboard_ && ::read(STDIN_FILENO, &pressed, 1) == 1 ? std::optional(pressed) : std::nullopt;
 }
 
 bool interrupted() { return caught_signal != 0; }

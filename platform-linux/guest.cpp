@@ -72,6 +72,12 @@ std::size_t stack_left() {
              : static_cast<std::size_t>(static_cast<char*>(__builtin_frame_address(0)) - static_cast<char*>(end));
 }
 
+std::chrono::nanoseconds process_cpu_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 // Linking with -z nodelete has done it.
 void pin_this_library() {}
 

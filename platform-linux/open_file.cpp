@@ -1,6 +1,7 @@
 #include "platform-linux/open_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 namespace inject::platform {
@@ -23,6 +24,13 @@ void OpenFile::write(std::string_view bytes) {
     if (count < 0) throw system_failure("cannot write " + path_.native());
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
+}
+
+Mapping OpenFile::map() {
+  const std::size_t bytes = size();
+  void* start = ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, file_.get(), 0);
+  if (start == MAP_FAILED) throw system_failure("cannot read " + path_.native());
+  return {{static_cast<const char*>(start), [start, bytes](const char*) { ::munmap(start, bytes); }}, bytes};
 }
 
 void OpenFile::flush() {

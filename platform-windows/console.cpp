@@ -107,6 +107,31 @@ TerminalSize terminal_size() {
           static_cast<std::size_t>(window.Bottom - window.Top + 1)};
 }
 
+// Console events come as keys are pressed in any mode, so there is nothing to put back.
+struct FullScreen::Keyboard {
+  HANDLE input = ::GetStdHandle(STD_INPUT_HANDLE);
+};
+
+FullScreen::FullScreen() : keyboard_(std::make_unique<Keyboard>()) { write_console(Sink::out, kEnter); }
+
+FullScreen::~FullScreen() {
+  try {
+    write_console(Sink::out, kLeave);
+  } catch (const Failure&) {  // the console has gone
+  }
+}
+
+std::optional<char> FullScreen::key() {
+  INPUT_RECORD event{};
+  DWORD count = 0;
+  while (::GetNumberOfConsoleInputEvents(keyboard_->input, &count) != FALSE && count > 0 &&
+         ::ReadConsoleInputA(keyboard_->input, &event, 1, &count) != FALSE) {
+    if (event.EventType == KEY_EVENT && event.Event.KeyEvent.bKeyDown != FALSE)
+      return event.Event.KeyEvent.uChar.AsciiChar;
+  }
+  return std::nullopt;
+}
+
 bool interrupted() { return interrupt_arrived; }
 
 void exit_as_interrupted() { std::exit(static_cast<int>(CONTROL_C_EXIT)); }

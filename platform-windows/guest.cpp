@@ -36,6 +36,15 @@ std::size_t stack_left() {
   return reinterpret_cast<ULONG_PTR>(&end) - end;
 }
 
+std::chrono::nanoseconds process_cpu_time() {
+  FILETIME unused{};
+  FILETIME kernel{};
+  FILETIME user{};
+  ::GetProcessTimes(::GetCurrentProcess(), &unused, &unused, &kernel, &user);
+  const auto ticks = [](FILETIME time) { return std::int64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime; };
+  return std::chrono::nanoseconds(100 * (ticks(kernel) + ticks(user)));
+}
+
 void pin_this_library() {
   static const wchar_t inside_this_library = 0;
   HMODULE library = nullptr;

@@ -118,6 +118,13 @@ void OpenFile::write(std::string_view bytes) {
   }
 }
 
+Mapping OpenFile::map() {
+  const Handle section(::CreateFileMappingW(file_.get(), nullptr, PAGE_READONLY, 0, 0, nullptr));
+  const void* start = section ? ::MapViewOfFile(section.get(), FILE_MAP_READ, 0, 0, 0) : nullptr;
+  if (start == nullptr) throw system_failure("cannot read " + to_text(path_));
+  return {{static_cast<const char*>(start), ::UnmapViewOfFile}, size()};
+}
+
 void OpenFile::flush() {
   if (::FlushFileBuffers(file_.get()) == FALSE) throw system_failure("cannot write " + to_text(path_));
 }

@@ -39,6 +39,7 @@ class OpenFile final : public File {
   [[nodiscard]] std::uint64_t size() const override;
   std::size_t read(std::span<char> buffer) override;
   void write(std::string_view bytes) override;
+  Mapping map() override;
   void flush() override;
   void discard_what_was_read() override {}
   bool adopt_as(const Path& destination) override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,10 +27,31 @@ bool is_terminal(Sink sink);
 struct TerminalSize {
   std::size_t columns = 80;
   std::size_t rows = 24;
+
+  bool operator==(const TerminalSize&) const = default;
 };
 
 // Of standard output; the usual size if it does not tell.
 TerminalSize terminal_size();
+
+// While this lives, the terminal shows a screen of its own, and keys come as they are pressed.
+class FullScreen {
+ public:
+  FullScreen();
+  FullScreen(const FullScreen&) = delete;
+  FullScreen& operator=(const FullScreen&) = delete;
+  ~FullScreen();
+
+  // Does not wait.
+  std::optional<char> key();
+
+ private:
+  static constexpr std::string_view kEnter = "\x1b[?1049h\x1b[?25l";
+  static constexpr std::string_view kLeave = "\x1b[?25h\x1b[?1049l";
+
+  struct Keyboard;
+  std::unique_ptr<Keyboard> keyboard_;  // null if the input is no terminal
+};
 
 // Whether Ctrl-C, SIGTERM or the like has arrived.
 bool interrupted();

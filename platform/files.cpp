@@ -29,4 +29,18 @@ std::optional<std::string> FileView::read(const Path& path, std::size_t limit) {
   return file->read_all(limit);
 }
 
+Failure destination_exists(const Path& destination) {
+  return {Exit::usage, to_text(destination) + " already exists", "Choose another name, or overwrite it with --force."};
+}
+
+void check_destination(const Path& destination, Existing existing) {
+  std::error_code unknown;
+  if (const auto status = std::filesystem::symlink_status(destination, unknown); std::filesystem::exists(status)) {
+    if (!std::filesystem::is_regular_file(status))
+      throw Failure(Exit::usage, to_text(destination) + " is not a regular file", "Name the file to write.");
+    if (existing == Existing::keep) throw destination_exists(destination);
+  }
+  own_files().writable_volume(destination.parent_path());
+}
+
 }  // namespace inject::platform

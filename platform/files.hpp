@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/failure.hpp"
 #include "base/path.hpp"
 
 namespace inject::platform {
@@ -16,6 +17,14 @@ struct FileId {
   std::uint64_t device = 0;
   std::uint64_t index = 0;
   bool operator==(const FileId&) const = default;
+};
+
+// A file's bytes in memory. The system reads them as they are used, and can drop them again.
+struct Mapping {
+  [[nodiscard]] std::string_view bytes() const { return {start.get(), size}; }
+
+  std::shared_ptr<const char> start;
+  std::size_t size = 0;
 };
 
 // An open regular file. Faults throw Failure.
@@ -28,6 +37,8 @@ class File {
   // Reads on from the last read; 0 at the end.
   virtual std::size_t read(std::span<char> buffer) = 0;
   virtual void write(std::string_view bytes) = 0;
+
+  virtual Mapping map() = 0;
 
   // Reports a write that failed late, as on a network file system.
   virtual void flush() = 0;
@@ -102,5 +113,9 @@ class FileView {
 };
 
 FileView& own_files();
+
+// Throws Failure unless we could put a new file at that absolute path.
+void check_destination(const Path& destination, Existing existing);
+Failure destination_exists(const Path& destination);
 
 }  // namespace inject::platform

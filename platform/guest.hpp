@@ -22,6 +22,9 @@ inline constexpr unsigned kAgentStackBytes = 2 << 20;
 // The bytes between here and the end of the calling thread's stack, the JVM's guard pages included.
 std::size_t stack_left();
 
+// Of all the process's threads.
+std::chrono::nanoseconds process_cpu_time();
+
 // Keeps this library in memory whatever the JVM does with its handle.
 void pin_this_library();
 

@@ -26,7 +26,7 @@ need_debian_packages() {
 
 need_build_packages() {
   need_debian_packages g++ cmake ninja-build default-jdk-headless libboost1.81-dev libboost-program-options1.81-dev \
-    libfmt-dev libspdlog-dev tao-pegtl-dev zlib1g-dev
+    libfmt-dev libspdlog-dev tao-pegtl-dev libprotozero-dev zlib1g-dev
 }
 
 # need_conda_environment NAME SPEC...

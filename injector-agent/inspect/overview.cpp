@@ -3,6 +3,7 @@
 #include <jvmti.h>
 
 #include "base/unicode.hpp"
+#include "jvm/threads.hpp"
 #include "platform/guest.hpp"
 
 namespace inject::agent {
@@ -19,43 +20,21 @@ std::string_view state_name(jint status) {
   return (status & JVMTI_THREAD_STATE_WAITING_WITH_TIMEOUT) != 0 ? "TIMED_WAITING" : "RUNNABLE";
 }
 
-// Reads fields rather than call getState, which an application can override and the JIT would have to compile.
 void add_threads(const Jni& jni, json::object& overview) {
-  const LocalFrame frame(jni);
-  const bool has_holder = jni.is_at_least(19);
-  jclass type = jni.find_class("java/lang/Thread");
-  jfieldID holder = has_holder ? jni.field(type, "holder", "Ljava/lang/Thread$FieldHolder;") : nullptr;
-  jfieldID status = jni.field(has_holder ? jni.find_class("java/lang/Thread$FieldHolder") : type, "threadStatus", "I");
-  jobject self = jni.call_static(type, "currentThread", "()Ljava/lang/Thread;");
-  // Unlike the public ways to list threads, this one needs no safepoint and takes no lock of the application's.
-  auto* threads =
-      jni.call_static<jobjectArray>(type, has_holder ? "getAllThreads" : "getThreads", "()[Ljava/lang/Thread;");
+  const jvm::ThreadReader reader(jni);
   json::object states{{"RUNNABLE", 0}, {"BLOCKED", 0}, {"WAITING", 0}, {"TIMED_WAITING", 0}};
   std::int64_t total = 0;
-  for (jsize index = 0, count = jni->GetArrayLength(threads); index < count; ++index) {
-    const LocalFrame each(jni, 4);
-    jobject thread = jni.checked(jni->GetObjectArrayElement(threads, index));
-    jobject fields = has_holder ? jni->GetObjectField(thread, holder) : thread;  // null while a thread attaches
-    if (fields == nullptr || jni->IsSameObject(thread, self) == JNI_TRUE) continue;
-    if (const std::string_view state = state_name(jni->GetIntField(fields, status)); !state.empty()) {
-      ++states.at(state).as_int64();
-      ++total;
-    }
-  }
+  std::int64_t locked_out = 0;
+  jvm::ThreadReader::for_each(jni, [&](jobject thread) {
+    const std::string_view state = state_name(reader.status(jni, thread));
+    if (state.empty()) return;
+    ++states.at(state).as_int64();
+    ++total;
+    locked_out += state == "BLOCKED" || reader.lock_owner(jni, thread) != nullptr ? 1 : 0;
+  });
   overview["threads"] = total;
   overview["thread_states"] = std::move(states);
-}
-
-void add_heap(const Jni& jni, json::object& overview) {
-  const LocalFrame frame(jni);
-  jclass type = jni.find_class("java/lang/Runtime");
-  jobject runtime = jni.call_static(type, "getRuntime", "()Ljava/lang/Runtime;");
-  const auto bytes = [&](const char* name) { return jni.call<jlong>(runtime, type, jni.method(type, name, "()J")); };
-  const jlong committed = bytes("totalMemory");
-  overview["heap_used"] = std::max<jlong>(committed - bytes("freeMemory"), 0);
-  overview["heap_committed"] = committed;
-  overview["heap_max"] = bytes("maxMemory");
-  overview["processors"] = jni.call<jint>(runtime, type, jni.method(type, "availableProcessors", "()I"));
+  overview["locked_out"] = locked_out;
 }
 
 // The JVM keeps its counters in memory even where it writes no file, as for a user with no passwd entry.
@@ -101,6 +80,18 @@ void send_overview(Session& session) {
 }
 
 }  // namespace
+
+void add_heap(const Jni& jni, json::object& overview) {
+  const LocalFrame frame(jni);
+  jclass type = jni.find_class("java/lang/Runtime");
+  jobject runtime = jni.call_static(type, "getRuntime", "()Ljava/lang/Runtime;");
+  const auto bytes = [&](const char* name) { return jni.call<jlong>(runtime, type, jni.method(type, name, "()J")); };
+  const jlong committed = bytes("totalMemory");
+  overview["heap_used"] = std::max<jlong>(committed - bytes("freeMemory"), 0);
+  overview["heap_committed"] = committed;
+  overview["heap_max"] = bytes("maxMemory");
+  overview["processors"] = jni.call<jint>(runtime, type, jni.method(type, "availableProcessors", "()I"));
+}
 
 void report_overview(Session& session) {
   const Millis interval{wire::number_at(session.request(), "interval_millis")};

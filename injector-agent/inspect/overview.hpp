@@ -8,4 +8,7 @@ namespace inject::agent {
 // It uses JNI alone: on JDK 21+, merely asking for JVMTI slows every virtual thread for good.
 void report_overview(Session& session);
 
+// Adds heap_used, heap_committed, heap_max and processors.
+void add_heap(const jvm::Jni& jni, json::object& overview);
+
 }  // namespace inject::agent

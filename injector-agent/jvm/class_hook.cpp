@@ -124,7 +124,7 @@ ClassHook::ClassHook(const Jni& jni, jvmtiEventClassLoad on_load) : jvmti_(jni),
   jvmtiCapabilities capabilities{};
   capabilities.can_redefine_classes = 1;
   capabilities.can_retransform_classes = 1;
-  jvmti_.check(jvmti_->AddCapabilities(&capabilities), "AddCapabilities");
+  jvmti_.require(capabilities);
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassFileLoadHook = on_class_bytes;
   callbacks.ClassLoad = on_load;

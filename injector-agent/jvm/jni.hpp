@@ -147,6 +147,9 @@ class KeptRef {
   std::unique_ptr<_jobject, Release> reference_{nullptr, {}};
 };
 
+// HotSpot leaves native code some 80 KB of an application's thread. With less than this, the agent gives its work up.
+inline constexpr std::size_t kStackForOwnWork = 112 << 10;
+
 // Marks the calling thread while it lives, so that probes ignore whatever Java the agent itself runs.
 class OwnWork {
  public:

@@ -17,7 +17,7 @@ Jvmti::Jvmti(const Jni& jni) {
   costless.can_get_constant_pool = 1;
   costless.can_get_line_numbers = 1;
   costless.can_get_source_file_name = 1;
-  check(env_->AddCapabilities(&costless), "AddCapabilities");
+  require(costless);
 }
 
 std::string Jvmti::error_name(jvmtiError error) const {

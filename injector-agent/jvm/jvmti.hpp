@@ -53,6 +53,9 @@ class Jvmti {
   jvmtiEnv* operator->() const { return env_.get(); }
   [[nodiscard]] jvmtiEnv* get() const { return env_.get(); }
 
+  void require(const jvmtiCapabilities& capabilities) const {
+    check(env_->AddCapabilities(&capabilities), "AddCapabilities");
+  }
   void check(jvmtiError error, const char* call) const;
   [[nodiscard]] std::string error_name(jvmtiError error) const;
 

@@ -15,9 +15,6 @@ namespace {
 
 using classfile::ClassFile;
 
-// HotSpot leaves native code some 80 KB. With less than this, a hit is given up.
-constexpr std::size_t kStackForAHit = 112 << 10;
-
 // Set before any woven code runs, and kept for good.
 struct Bridge {
   const jvm::Jvmti* jvmti = nullptr;
@@ -138,7 +135,7 @@ jobjectArray known_fields(const jvm::Jni& jni) {
 jobject JNICALL resolve_field(JNIEnv* env, jclass /*bridge*/, jobject holder, jint generation, jint slot) noexcept {
   return at_site<jobject>(env, generation, slot, [&](const jvm::Jni& jni, Site& site) -> jobject {
     if (holder == nullptr || site.shape.role != weave::Role::field || jvm::OwnWork::is_under_way()) return nullptr;
-    if (platform::stack_left() < kStackForAHit) return nullptr;
+    if (platform::stack_left() < jvm::kStackForOwnWork) return nullptr;
     const jvm::OwnWork own_work;
     jni.checked(jni->EnsureLocalCapacity(256));
     jclass type = jni->GetObjectClass(holder);
@@ -162,7 +159,7 @@ jobject JNICALL on_hit(JNIEnv* env, jclass /*bridge*/, jint generation, jint slo
                        jlongArray numbers) noexcept {
   if (jvm::OwnWork::is_under_way()) return nullptr;
   return at_site<jobject>(env, generation, slot, [&](const jvm::Jni& jni, Site& site) -> jobject {
-    if (platform::stack_left() < kStackForAHit) {
+    if (platform::stack_left() < jvm::kStackForOwnWork) {
       site.probe.give_up(site);
       return nullptr;
     }

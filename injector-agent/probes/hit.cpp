@@ -45,6 +45,12 @@ Hit::Hit(const jvm::Jni& java, const jvm::Jvmti& tool, Site& where, jobjectArray
   }
 }
 
+jthread Hit::thread() const {
+  jthread current = nullptr;
+  jvmti.check(jvmti->GetCurrentThread(&current), "GetCurrentThread");
+  return current;
+}
+
 std::optional<jvm::Value> Hit::value(std::string_view name) const {
   const auto& shown = site.shape.values;
   const auto found = std::ranges::find(shown, name, &weave::Shown::name);

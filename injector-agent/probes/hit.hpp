@@ -14,6 +14,8 @@ class Hit {
   // Nothing if the site has no value of that name.
   [[nodiscard]] std::optional<jvm::Value> value(std::string_view name) const;
 
+  [[nodiscard]] jthread thread() const;
+
   const jvm::Jni& jni;
   const jvm::Jvmti& jvmti;
   Site& site;

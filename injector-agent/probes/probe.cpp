@@ -19,9 +19,7 @@ std::mutex& probe_lock() {
 }
 
 Probe::Probe(Session& session, Selection& selected)
-    : selection(selected),
-      condition(condition_in(session.request())),
-      wanted_hits(session.request().contains("count") ? wire::number_at(session.request(), "count") : INT64_MAX) {}
+    : selection(selected), condition(condition_in(session.request())), wanted_hits(wanted_count(session.request())) {}
 
 const std::string& Probe::bridge() const { return bridge_name(); }
 
@@ -79,6 +77,12 @@ std::vector<Site*> Probe::sites() const {
   std::vector<Site*> all;
   for (const auto& [shape, site] : sites_) all.push_back(site.get());
   return all;
+}
+
+std::int64_t Probe::dropped() const {
+  std::int64_t count = 0;
+  for (const Site* site : sites()) count += site->count();
+  return count;
 }
 
 void Probe::retire_sites(const jvm::Jni& jni) noexcept {

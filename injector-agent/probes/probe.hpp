@@ -5,6 +5,7 @@
 #include "probes/hit.hpp"
 #include "probes/selection.hpp"
 #include "probes/weave/call_advice.hpp"
+#include "session/hit_queue.hpp"
 
 namespace inject::agent {
 
@@ -37,6 +38,8 @@ class Probe : public weave::Host {
   virtual void approve(Survey& /*survey*/, const std::vector<std::string>& /*methods*/) {}
   [[nodiscard]] virtual std::size_t most_methods() const { return 2'000; }
 
+  virtual void on_ready() {}
+
   // Every few milliseconds, even while the tool does not read.
   virtual void keep_up() {}
   virtual void send_results(Session& session, bool is_last) = 0;
@@ -45,6 +48,7 @@ class Probe : public weave::Host {
   struct Totals {
     std::int64_t hits = 0;
     std::int64_t dropped = 0;
+    bool sampled = false;
   };
   [[nodiscard]] virtual Totals totals() const = 0;
 
@@ -69,8 +73,9 @@ class Probe : public weave::Host {
     return std::make_unique<Site>(*this, shape);
   }
 
-  // Takes probe_lock().
+  // These take probe_lock().
   [[nodiscard]] std::vector<Site*> sites() const;
+  [[nodiscard]] std::int64_t dropped() const;
 
   const weave::OptionalCondition condition;
   const std::int64_t wanted_hits;

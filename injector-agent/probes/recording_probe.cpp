@@ -1,7 +1,6 @@
 #include "probes/recording_probe.hpp"
 
 #include <algorithm>
-#include <boost/json/serialize.hpp>
 
 #include "base/unicode.hpp"
 #include "classfile/java_types.hpp"
@@ -13,7 +12,6 @@ namespace {
 
 using Nanos = std::chrono::nanoseconds;
 
-constexpr std::size_t kQueueBytes = 1 << 20;
 constexpr jint kDeepestStack = 1024;
 
 // What may be spent at once after a quiet time, so that a short burst is captured whole.
@@ -35,23 +33,16 @@ double share_of_a_processor(Session& session) {
 
 }  // namespace
 
-jthread Capture::thread() const {
-  jthread current = nullptr;
-  hit.jvmti.check(hit.jvmti->GetCurrentThread(&current), "GetCurrentThread");
-  return current;
-}
-
 json::object Capture::start_record(std::string_view type) const {
   const classfile::Reference& method = hit.site.shape.member;
-  jthread current = thread();
+  jthread current = hit.thread();
   return {{"type", type},
           {"class", classfile::binary_name(method.owner)},
           {"method", valid_utf8(method.name)},
           {"descriptor", valid_utf8(method.descriptor)},
           {"thread", objects.text(objects.object(current, "name"), 200)},
           {"thread_id", objects.number(current, "tid")},
-          {"epoch_millis",
-           std::chrono::duration_cast<Millis>(std::chrono::system_clock::now().time_since_epoch()).count()}};
+          {"epoch_millis", epoch_millis()}};
 }
 
 json::value Capture::render(const jvm::Value& value, std::string_view name) {
@@ -81,7 +72,7 @@ json::object Capture::variables() {
 
 json::array Capture::stack(jint most_frames) const {
   json::array frames;
-  for (const jvmtiFrameInfo& frame : jvm::frames_of(hit.jvmti, thread(), 1, most_frames + 1))
+  for (const jvmtiFrameInfo& frame : jvm::frames_of(hit.jvmti, hit.thread(), 1, most_frames + 1))
     frames.emplace_back(std::ssize(frames) == most_frames ? "…" : jvm::frame_text(hit.jni, hit.jvmti, frame));
   return frames;
 }
@@ -91,7 +82,8 @@ RecordingProbe::RecordingProbe(Session& session, Selection& selected)
       stack_frames(wire::flag_at(session.request(), "stack") ? kDeepestStack : 0),
       limits_(RenderLimits::from(session.request())),
       share_(share_of_a_processor(session)),
-      balance_(kLeastBurst.count()) {}
+      balance_(kLeastBurst.count()),
+      queue_(session.request()) {}
 
 void RecordingProbe::charge(const Site& site, Clock::duration cost) {
   balance_ -= Nanos(cost).count();
@@ -122,13 +114,7 @@ void RecordingProbe::capture(const Hit& hit, const std::function<void(Capture&)>
 }
 
 void RecordingProbe::record(const Site& site, const json::object& fields) {
-  const std::string line = json::serialize(fields) + "\n";
-  const std::scoped_lock held(lock_);
-  if (recorded_ >= wanted_hits) return;
-  if (is_queue_full_) return site.add_to_count(1);
-  lines_ += line;
-  ++recorded_;
-  is_queue_full_ = lines_.size() >= kQueueBytes;
+  if (!queue_.add(fields)) site.add_to_count(1);
 }
 
 void RecordingProbe::keep_up() {
@@ -139,22 +125,6 @@ void RecordingProbe::keep_up() {
   balance_ += std::min(earned, most - balance_);
   if (!has_budget() || !is_throttled_.exchange(false)) return;
   for (const Site* site : sites()) site->change_gate(Gate::dropping, Gate::open);
-}
-
-void RecordingProbe::send_results(Session& session, bool /*is_last*/) {
-  std::string lines;
-  {
-    const std::scoped_lock held(lock_);
-    lines.swap(lines_);
-    is_queue_full_ = false;
-  }
-  if (!lines.empty()) session.send({{"type", "hits"}}, lines);
-}
-
-Probe::Totals RecordingProbe::totals() const {
-  Totals totals{recorded_};
-  for (const Site* site : sites()) totals.dropped += site->count();
-  return totals;
 }
 
 }  // namespace inject::agent

@@ -26,8 +26,6 @@ class Capture {
   jvm::ObjectReader& objects;
 
  private:
-  [[nodiscard]] jthread thread() const;
-
   ValueRenderer renderer_;
 };
 
@@ -38,9 +36,9 @@ class RecordingProbe : public Probe {
   RecordingProbe(Session& session, Selection& selected);
 
   void keep_up() override;
-  void send_results(Session& session, bool is_last) override;
-  [[nodiscard]] bool is_finished() const override { return recorded_ >= wanted_hits; }
-  [[nodiscard]] Totals totals() const override;
+  void send_results(Session& session, bool /*is_last*/) override { queue_.send(session); }
+  [[nodiscard]] bool is_finished() const override { return queue_.has_all_wanted(); }
+  [[nodiscard]] Totals totals() const override { return {queue_.added(), dropped()}; }
 
  protected:
   // Runs `body`, and charges its time to the budget.
@@ -48,7 +46,7 @@ class RecordingProbe : public Probe {
   void record(const Site& site, const json::object& fields);
 
   void charge(const Site& site, Clock::duration cost);
-  [[nodiscard]] bool has_budget() const { return balance_ > 0 && !is_queue_full_; }
+  [[nodiscard]] bool has_budget() const { return balance_ > 0 && !queue_.is_full(); }
 
   static constexpr jint kUsualFrames = 32;
 
@@ -69,12 +67,10 @@ class RecordingProbe : public Probe {
   Clock::time_point refilled_ = Clock::now();
   std::atomic<std::int64_t> balance_;  // in nanoseconds
   std::atomic<bool> is_throttled_ = false;
-  std::atomic<bool> is_queue_full_ = false;
-  std::atomic<std::int64_t> recorded_ = 0;
+  HitQueue queue_;
 
   std::mutex lock_;  // never held across a call into the JVM
   std::vector<std::unique_ptr<Reader>> idle_readers_;
-  std::string lines_;
 };
 
 }  // namespace inject::agent

@@ -145,12 +145,10 @@ void run_probe(Session& session, Probe& probe) {
   session.send(set_probe(session, probe, installation));
   installation->catch_up();
   send_notes(session, probe);
+  probe.on_ready();
   session.send({{"type", "ready"}});
 
-  // The agent keeps the time too, as a tool that is stopped or blocked cannot ask it to finish.
-  const json::value* duration = session.request().if_contains("duration_millis");
-  const auto end =
-      duration == nullptr ? Clock::time_point::max() : Clock::now() + Millis(duration->to_number<std::int64_t>());
+  const auto end = deadline_from_now(session.request());
   const auto is_over = [&] { return probe.is_finished() || Clock::now() >= end; };
   const Session::WhileBlocked meanwhile(session, [&] { is_over() ? installation->remove() : probe.keep_up(); });
   while (!is_over() && session.wait(kBeat)) {
@@ -161,8 +159,10 @@ void run_probe(Session& session, Probe& probe) {
   }
   installation->remove();
   probe.send_results(session, true);
-  const auto [hits, dropped] = probe.totals();
-  session.send({{"type", "end"}, {"hits", hits}, {"dropped", dropped}});
+  const auto [hits, dropped, sampled] = probe.totals();
+  json::object last{{"type", "end"}, {"hits", hits}, {"dropped", dropped}};
+  if (sampled) last["sampled"] = true;
+  session.send(last);
 }
 
 }  // namespace inject::agent

@@ -2,7 +2,7 @@
 # Only their own folders are linked in: the whole of /usr/include would bring the host's glibc.
 set(headers ${PROJECT_BINARY_DIR}/package-headers)
 file(MAKE_DIRECTORY ${headers})
-foreach(package boost fmt spdlog tao)
+foreach(package boost fmt protozero spdlog tao)
   file(CREATE_LINK /usr/include/${package} ${headers}/${package} SYMBOLIC)
 endforeach()
 

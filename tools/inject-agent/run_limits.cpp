@@ -10,7 +10,7 @@ void RunLimits::ready() {
 }
 
 bool RunLimits::reached() const {
-  return platform::interrupted() || count_reached() || (duration_ && Clock::now() - start_ >= *duration_);
+  return stopped_ || platform::interrupted() || count_reached() || (duration_ && Clock::now() - start_ >= *duration_);
 }
 
 void RunLimits::end(std::int64_t dropped) {

@@ -21,6 +21,7 @@ class RunLimits {
   // The command is in effect, and its duration starts.
   void ready();
 
+  void stop() { stopped_ = true; }
   void count_hit() { ++hits_; }
   [[nodiscard]] std::int64_t hits() const { return hits_; }
   [[nodiscard]] bool count_reached() const { return count_ && hits_ >= *count_; }
@@ -34,6 +35,7 @@ class RunLimits {
   std::optional<Millis> duration_;
   Clock::time_point start_ = Clock::now();
   std::int64_t hits_ = 0;
+  bool stopped_ = false;
 };
 
 // --interval; a second if only --count or --duration asks for repetition; otherwise nothing.

@@ -38,13 +38,14 @@ TEST(ExamplesFleet, TheReadmesTourFindsWhatItSays) {
                     Prints("  country = \"BR\"\n  known = null"), Prints("Restored com.shop.Taxes")));
 }
 
-TEST(Examples, OfTheProbesWork) {
+TEST(Examples, OfTheAgentsCommandsWork) {
   const Shop shop;
   const Folder folder;
-  eventually("the shop has opened a session", [&] {
-    return contains(tool({shop.id(), "classes", "Sessions*"}).out, "$Session");
+  eventually("the shop has served an order", [&] {
+    return contains(tool({shop.id(), "classes", "Taxes"}).out, "Taxes");
   });
-  for (const char* name : {"watch", "snapshot", "time", "trace", "watch-field", "force"}) {
+  for (const char* name : {"watch", "snapshot", "time", "trace", "watch-field", "force", "threads", "top", "profile",
+                           "instances", "why-alive"}) {
     for (const std::string_view example : tool::find_command(name)->examples)
       EXPECT_THAT(in_shell("inject-agent " + shop.id() + std::string(example.substr(4)), folder),
                   AllOf(Succeeds(), Prints(".")))

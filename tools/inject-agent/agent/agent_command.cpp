@@ -41,6 +41,7 @@ void AgentCommand::report_lost_connection() {
 
 std::optional<wire::Message> AgentCommand::receive(const RunLimits* limits) {
   for (;;) {
+    if (while_waiting) while_waiting();
     // A command that keeps running has no deadline, and waits for a stopped JVM, until it is asked to finish.
     if (limits == nullptr) {
       watchdog_();

@@ -23,6 +23,9 @@ class AgentCommand {
   // All remaining records.
   std::vector<json::object> records();
 
+  // Called every slice of a wait.
+  std::function<void()> while_waiting;
+
  private:
   AgentCommand(Invocation& invocation, json::object request, std::string_view payload, const std::string& token);
   std::optional<wire::Message> receive(const RunLimits* limits);

@@ -4,6 +4,7 @@
 
 #include "agent/embedded.hpp"
 #include "attach/agent_file.hpp"
+#include "attach/launch.hpp"
 #include "attach/staging.hpp"
 #include "attach/verdict.hpp"
 #include "base/text.hpp"
@@ -99,6 +100,18 @@ std::optional<Path> loaded_agent_path(platform::Process& process) {
       if (file.path.filename() == agent.file.name) return file.path;
     }
   }
+  // One that was given at the start may have any name.
+  for (const std::string& option : attach::read_launch(process).vm_options) {
+    constexpr std::string_view kAgentPath = "-agentpath:";
+    if (!option.starts_with(kAgentPath)) continue;
+    const Path path = process.working_directory().value_or("/") /
+                      to_path(option.substr(0, option.find('=')).substr(kAgentPath.size()));
+    const auto file = process.files().open(path);
+    const auto is_it = [&](const EmbeddedAgent& agent) {
+      return file->size() == agent.file.bytes.size() && file->read_all(file->size()) == agent.file.bytes;
+    };
+    if (file && std::ranges::any_of(embedded_agents(), is_it)) return path.lexically_normal();
+  }
   return std::nullopt;
 }
 
@@ -119,12 +132,14 @@ std::unique_ptr<platform::Stream> inject_agent(Invocation& invocation, const std
   // Another path would load a second copy, which knows nothing of the first one's commands.
   const auto loaded = loaded_agent_path(process);
   if (!loaded) require_new_enough_glibc(process, agent.bytes);
-  const Path directory = loaded
+  const bool came_at_start = loaded && to_text(loaded->parent_path().filename()) != process.staging_directory_name();
+  const Path directory = came_at_start ? attach::private_directory(process, attach::Use::data, 0, chosen_parent)
+                         : loaded
                              ? loaded->parent_path()
                              : attach::private_directory(process, attach::Use::code, agent.bytes.size(), chosen_parent);
   if (loaded) process.files().ensure_private_directory(directory);
-  const Path library = directory / agent.name;
-  attach::stage_file(process, library, agent.bytes);
+  const Path library = came_at_start ? *loaded : directory / agent.name;
+  if (!came_at_start) attach::stage_file(process, library, agent.bytes);
 
   const auto endpoint = process.open_endpoint(directory);
   load_agent(jvm, library, {token, endpoint->name()});

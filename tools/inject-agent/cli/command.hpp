@@ -54,6 +54,10 @@ inline bool always(const Arguments& /*arguments*/) { return true; }
 inline constexpr Option kCount{"count", 'n', "N", "end after N results"};
 inline constexpr Option kDuration{"duration", 'd', "D", "end after this long"};
 inline constexpr Option kInterval{"interval", 'i', "D", "repeat this often, until --count, --duration or Ctrl-C"};
+inline constexpr Option kStack{"stack", 0, "", "show the whole stack"};
+inline constexpr Option kDepth{"depth", 0, "N", "how many levels of objects to show; 2 by default"};
+inline constexpr Option kLimit{"limit", 0, "N", "how many elements of a collection to show; 20 by default"};
+inline constexpr Option kReveal{"reveal", 0, "", "show values that look like passwords, tokens or keys"};
 inline constexpr Option kForce{"force", 0, "", "overwrite an existing file"};
 
 const std::vector<Command>& all_commands();

@@ -5,31 +5,20 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "commands/operations.hpp"
+#include "output_file.hpp"
 #include "render/units.hpp"
 
 namespace inject::tool {
 namespace {
 
-// %p stands for the PID, as in the JVM's own options. With --all, each JVM needs a file of its own.
-Path dump_destination(const Arguments& arguments, Pid pid) {
-  const Path typed = to_path(arguments.operands[0]);
-  std::string name = to_text(typed.filename());
-  if (name.empty()) throw arguments.usage_error("dumpheap needs the name of a file, such as heap.hprof");
-  if (const std::size_t mark = name.find("%p"); mark != std::string::npos) {
-    name.replace(mark, 2, std::to_string(number(pid)));
-  } else if (arguments.has("all")) {
-    name.insert(std::min(name.find('.', 1), name.size()), fmt::format("-{}", number(pid)));
-  }
-  return std::filesystem::absolute(typed.parent_path() / to_path(name));
-}
-
 void run_dumpheap(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   render::Output& output = invocation.output;
-  const attach::HeapDumpOrder order{dump_destination(arguments, invocation.jvm().pid()), wants_live_only(arguments),
-                                    arguments.has("force") ? platform::Existing::replace : platform::Existing::keep,
-                                    static_cast<int>(arguments.number("level", 1, 9).value_or(1)),
-                                    invocation.path_in_jvm("via")};
+  const Path typed = to_path(arguments.operands[0]);
+  if (!typed.has_filename()) throw arguments.usage_error("dumpheap needs the name of a file, such as heap.hprof");
+  const attach::HeapDumpOrder order{
+      path_for_one_jvm(invocation, typed), wants_live_only(arguments), existing_files(arguments),
+      static_cast<int>(arguments.number("level", 1, 9).value_or(1)), invocation.path_in_jvm("via")};
   if (arguments.has("level") && !order.compresses())
     throw arguments.usage_error("--level needs a file name that ends in .gz");
   const auto dump =

@@ -70,7 +70,7 @@ Command get_command() {
           "A path goes on with .field, [index] and [key]. Only fields are read: none of the application's code runs.",
       .options = {{"depth", 0, "N", "how many levels of objects to show; 3 by default"},
                   {"limit", 0, "N", "how many elements of a collection to show; 50 by default"},
-                  {"reveal", 0, "", "show values that look like passwords, tokens or keys"},
+                  kReveal,
                   kLoader},
       .examples = {"4242 get Shop.SETTINGS", "4242 get 'Sessions.CACHE[customer-1].order'"},
       .group = Group::agent,

@@ -1,17 +1,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/json/value_from.hpp>
+#include <boost/json/value_to.hpp>
 
 #include "agent/agent_command.hpp"
 #include "agent/injection.hpp"
 #include "attach/description.hpp"
 #include "attach/figures.hpp"
 #include "attach/launch.hpp"
+#include "attach/verdict.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
+#include "threads/thread_dump.hpp"
 
 namespace inject::tool {
 namespace {
@@ -49,7 +53,7 @@ json::array other_agents(platform::Process& process, const json::array& librarie
     const Path path = to_path(library.as_string());
     if (path.stem() == "libinstrument" || path.stem() == "instrument") {
       if (!has_named_java_agents) agents.emplace_back("a Java agent that was loaded late");
-    } else if (!is_our_agent(path)) {
+    } else if (!is_our_agent(path) && path != loaded_agent_path(process)) {
       agents.push_back(to_text(path));
     }
   }
@@ -76,6 +80,14 @@ json::object complete_overview(attach::Jvm& jvm, wire::Message message) {
   json::array agents = other_agents(process, overview.at("agent_libraries").as_array());
   overview["agents"] = std::move(agents);
   overview.erase("agent_libraries");
+  // Only a thread dump can tell, and that pauses the JVM, so it is taken only if there could be one.
+  json::array deadlocks;
+  if (wire::number_at(overview, "locked_out") >= 2) {
+    const ThreadDump dump = ThreadDump::parse(attach::ask(jvm, {"threaddump", {""}}));
+    for (const auto& cycle : dump.deadlocks) deadlocks.push_back(json::value_from(dump.names_in(cycle)));
+  }
+  overview["deadlocks"] = std::move(deadlocks);
+  overview.erase("locked_out");
   return overview;
 }
 
@@ -110,6 +122,8 @@ std::string overview_sheet(const json::object& overview, Pid pid, const render::
                                      render::counted(wire::number_at(overview, "gc_pauses"), "pause"),
                                      render::time_of(overview, "gc_seconds")));
   add("Threads", thread_summary(overview, style));
+  for (const json::value& cycle : overview.at("deadlocks").as_array())
+    add("Deadlock", style.alarm(printable_line(join(json::value_to<std::vector<std::string>>(cycle), ", "))));
   add("Classes", render::is_known(overview, "classes") ? render::count_of(overview, "classes") + " loaded" : "unknown");
   std::vector<std::string> agents;
   for (const json::value& agent : overview.at("agents").as_array()) agents.push_back(printable_line(agent.as_string()));
@@ -120,8 +134,8 @@ std::string overview_sheet(const json::object& overview, Pid pid, const render::
 
 std::string next_commands(Pid pid, const render::Style& style) {
   render::Table commands = render::fact_sheet();
-  for (const auto& [command, purpose] : {std::pair{"threaddump", "what each thread is doing, and any deadlock"},
-                                         {"stat --interval 1s", "heap and GC as they change"},
+  for (const auto& [command, purpose] : {std::pair{"threads", "what each thread is doing, and any deadlock"},
+                                         {"top", "threads by CPU and allocation, live"},
                                          {"inspectheap", "which classes fill the heap; pauses the JVM"},
                                          {"classes --loaders", "what is loaded, and from where"},
                                          {"help", "this JVM's diagnostic commands"}}) {
@@ -158,7 +172,9 @@ void run_overview(Invocation& invocation) {
 Command overview_command() {
   return {.name = "overview",
           .summary = "version, heap, threads, classes and agents; the default command",
-          .details = "It does not pause the application. Threads are the JVM's platform threads, not virtual ones.",
+          .details =
+              "If several threads are kept out of locks, it takes a thread dump to look for a deadlock; otherwise it "
+              "causes no pause. Threads are the JVM's platform threads, not virtual ones.",
           .options = {kInterval, kCount, kDuration},
           .examples = {"4242", "--name shop --json", "4242 overview --interval 1s --count 3"},
           .group = Group::agent,

@@ -13,6 +13,7 @@ namespace inject::tool {
   COMMAND(help)                  \
   COMMAND(completions)           \
   COMMAND(manual)                \
+  COMMAND(save_agent)            \
   COMMAND(stat)                  \
   COMMAND(jcmd)                  \
   COMMAND(threaddump)            \
@@ -37,6 +38,12 @@ namespace inject::tool {
   COMMAND(trace)                 \
   COMMAND(watch_field)           \
   COMMAND(force)                 \
+  COMMAND(threads)               \
+  COMMAND(top)                   \
+  COMMAND(profile)               \
+  COMMAND(instances)             \
+  COMMAND(why_alive)             \
+  COMMAND(events)                \
   COMMAND(status)                \
   COMMAND(stop)
 

@@ -32,7 +32,7 @@ double budget_percent(const Arguments& arguments) {
 void note_recompiling(Invocation& invocation) {
   if (jvm_release(invocation) >= 23) return;
   const auto is_agent = [](const std::string& option) {
-    return option.starts_with("-javaagent") || option.starts_with("-agent");
+    return option.starts_with("-javaagent") || contains(option, "jdwp");
   };
   if (std::ranges::any_of(attach::read_launch(invocation.jvm().process()).vm_options, is_agent)) return;
   invocation.output.note(
@@ -54,8 +54,6 @@ void report_match(Invocation& invocation, const json::object& matched, const Pro
     const char* separator = methods.size() == 1 ? " " : "\n  ";
     output.note(how.doing + separator + join(std::vector(methods.begin(), methods.end()), separator));
   }
-  if (!how.caveat.empty()) output.note(how.caveat);
-  if (wire::flag_at(matched, "first_change")) note_recompiling(invocation);
   if (const json::array& running = matched.at("running").as_array(); !running.empty()) {
     const json::object& first = running[0].as_object();
     output.note(fmt::format(
@@ -76,13 +74,14 @@ void report_notes(Invocation& invocation, const json::array& notes) {
 
 void report_end(Invocation& invocation, const json::object& end, const ProbeOutput& how) {
   const std::int64_t dropped = wire::number_at(end, "dropped");
+  if (how.before_end) how.before_end(end);
   invocation.output.emit(end);
   if (invocation.output.settings().json || !how.hit_text) return;
-  invocation.output.note(
-      render::counted(wire::number_at(end, "hits"), how.hit) +
-      (dropped == 0 ? ""
-                    : fmt::format("; {} not shown, to spare the application. Narrow it with --if, or raise --budget.",
-                                  render::grouped(dropped))));
+  invocation.output.note(render::counted(wire::number_at(end, "hits"), how.hit) +
+                         (dropped == 0
+                              ? ""
+                              : fmt::format("; {} not shown, to spare the application{}", render::grouped(dropped),
+                                            how.doing.empty() ? "" : ". Narrow it with --if, or raise --budget.")));
 }
 
 }  // namespace
@@ -92,23 +91,28 @@ std::vector<Option> capturing_options(std::vector<Option> own) {
   own.insert(own.end(), {kStack,
                          kCount,
                          kDuration,
-                         {"depth", 0, "N", "how many levels of objects to show; 2 by default"},
-                         {"limit", 0, "N", "how many elements of a collection to show; 20 by default"},
-                         {"reveal", 0, "", "show values that look like passwords, tokens or keys"},
+                         kDepth,
+                         kLimit,
+                         kReveal,
                          {"budget", 0, "PERCENT", "how much of the machine's time capturing may take; 1 by default"},
                          kWait,
                          kLoader});
   return own;
 }
 
+json::object limited_request(const Invocation& invocation, std::string_view type) {
+  json::object request = class_request(invocation, type);
+  if (const auto count = invocation.arguments.number("count")) request["count"] = *count;
+  if (const auto duration = invocation.arguments.duration("duration")) request["duration_millis"] = duration->count();
+  return request;
+}
+
 json::object probe_request(Invocation& invocation, std::string_view type) {
   const Arguments& arguments = invocation.arguments;
   wire::TypedName::parse(arguments.operands[0]);  // so that a slip needs no attach
-  json::object request = class_request(invocation, type);
+  json::object request = limited_request(invocation, type);
   request["name"] = valid_utf8(trim(arguments.operands[0]));
   if (const auto condition = arguments.text("if")) request["condition"] = parse_condition(*condition).encode();
-  if (const auto count = arguments.number("count")) request["count"] = *count;
-  if (const auto duration = arguments.duration("duration")) request["duration_millis"] = duration->count();
   request["depth"] = arguments.number("depth", 0, 8).value_or(2);
   request["limit"] = arguments.number("limit", 1, 10'000).value_or(20);
   request["budget_percent"] = budget_percent(arguments);
@@ -131,10 +135,13 @@ void run_probe_command(Invocation& invocation, json::object request, const Probe
         return text;
       });
     } else if (type == "matched") {
-      report_match(invocation, message->fields, how);
+      if (!how.doing.empty()) report_match(invocation, message->fields, how);
+      if (wire::flag_at(message->fields, "first_change")) note_recompiling(invocation);
     } else if (type == "note") {
       report_notes(invocation, message->fields.at("notes").as_array());
     } else if (type == "ready") {
+      if (!how.caveat.empty()) invocation.output.note(how.caveat);
+      if (how.on_ready) how.on_ready();
       limits.ready();
     } else if (type == "end") {
       report_end(invocation, message->fields, how);

@@ -2,21 +2,23 @@
 
 #include "classes/live_classes.hpp"
 
-// What the commands that set probes share.
+// What the commands share that set probes, or otherwise run in the agent until a limit.
 namespace inject::tool {
 
 inline constexpr Option kIf{"if", 0, "EXPR", "only when this holds, as in 'order.total > 100 && country == \"BR\"'"};
-inline constexpr Option kStack{"stack", 0, "", "show the whole stack"};
 inline constexpr Option kWait{"wait", 0, "", "allow a class that is not loaded yet"};
 
 // `own`, and those of every command that captures values.
 std::vector<Option> capturing_options(std::vector<Option> own);
 
+// With --loader, --count and --duration, which the agent keeps.
+json::object limited_request(const Invocation& invocation, std::string_view type);
+
 // From the first operand and the options.
 json::object probe_request(Invocation& invocation, std::string_view type);
 
 struct ProbeOutput {
-  std::string doing;  // "watching"
+  std::string doing;  // "watching"; if it is empty, the methods are not the user's concern
   std::string hit;    // "call"
 
   // A hit as text. With --json the record itself is printed.
@@ -26,6 +28,8 @@ struct ProbeOutput {
   std::function<void(const json::object&)> on_record{};
 
   std::string caveat{};
+  std::function<void()> on_ready{};
+  std::function<void(const json::object& end)> before_end{};
 };
 
 // Runs until the limits are reached, and prints what was matched, the hits and how many were dropped.

@@ -18,7 +18,7 @@ std::string short_method(const json::object& record) {
 
 std::string hit_prefix(const json::object& record, const Style& style) {
   const std::int64_t millis = wire::number_at(record, "epoch_millis");
-  const std::string thread = text_of(record, "thread");
+  const std::string thread = record.contains("thread") ? text_of(record, "thread") : "JVM";
   return style.dim(fmt::format("{:02}:{:02}:{:02}.{:03}Z [{}]", millis / 3'600'000 % 24, millis / 60'000 % 60,
                                millis / 1000 % 60, millis % 1000,
                                thread.empty() ? "#" + std::to_string(wire::number_at(record, "thread_id")) : thread)) +

@@ -12,8 +12,12 @@ bool LiveView::is_possible(const Output& output) {
 }
 
 void LiveView::show(std::string_view lines) {
-  // Long lines are not wrapped, so that each is one row.
-  std::string text = (lines_shown_ > 0 ? fmt::format("\r\x1b[{}A", lines_shown_) : "\r") + "\x1b[?7l";
+  draw(lines_shown_ > 0 ? fmt::format("\r\x1b[{}A", lines_shown_) : "\r", lines);
+}
+
+// `text` moves the cursor to where the lines start.
+void LiveView::draw(std::string text, std::string_view lines) {
+  text += "\x1b[?7l";  // long lines are not wrapped, so that each is one row
   const std::size_t rows = platform::terminal_size().rows;
   for (lines_shown_ = 0; !lines.empty() && lines_shown_ + 1 < rows; ++lines_shown_) {
     const std::string_view line = lines.substr(0, lines.find('\n'));

@@ -14,9 +14,12 @@ class LiveView {
 
   // As much as fits.
   void show(std::string_view lines);
+  void show_from_top(std::string_view lines) { draw("\x1b[H", lines); }
   void clear() { show({}); }
 
  private:
+  void draw(std::string text, std::string_view lines);
+
   Output& output_;
   std::size_t lines_shown_ = 0;
 };
