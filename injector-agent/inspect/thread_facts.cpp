@@ -114,6 +114,16 @@ class ThreadAccounts {
   jobject bean_ = nullptr;
 };
 
+// Their class is initialised with the first of them.
+bool has_had_virtual_threads(const jvm::Jni& jni) {
+  const jvm::LocalFrame frame(jni);
+  jclass type = jni.find_class("jdk/internal/misc/Unsafe");
+  jobject unsafe = jni.call_static(type, "getUnsafe", "()Ljdk/internal/misc/Unsafe;");
+  jmethodID is_pending = jni.method(type, "shouldBeInitialized", "(Ljava/lang/Class;)Z");
+  return jni.checked(jni->CallBooleanMethod(unsafe, is_pending, jni.load_class("java.lang.VirtualThread", nullptr))) ==
+         JNI_FALSE;
+}
+
 // The first so many by either measure.
 std::vector<Usage> busiest(std::vector<Usage> usages, std::size_t most) {
   if (usages.size() <= most) return usages;
@@ -130,6 +140,7 @@ std::vector<Usage> busiest(std::vector<Usage> usages, std::size_t most) {
 void send_thread_facts(Session& session) {
   const jvm::Jni& jni = session.jni();
   const jvm::ThreadReader reader(jni);
+  if (jni.is_at_least(21) && !has_had_virtual_threads(jni)) session.send({{"type", "no_virtual_threads"}});
   std::optional<jvm::Jvmti> jvmti;
   if (wire::flag_at(session.request(), "cpu")) {
     jvmtiCapabilities capabilities{};

@@ -104,9 +104,7 @@ jclass define_in_bootstrap(const Jni& jni, const classfile::ClassFile& file) {
 jclass bootstrap_class(const Jni& jni, const classfile::ClassFile& file) {
   const LocalFrame frame(jni);
   define_in_bootstrap(jni, file);
-  jobject found = jni.call_static(jni.find_class("java/lang/Class"), "forName",
-                                  "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;",
-                                  jni.new_string(classfile::binary_name(file.name())), JNI_TRUE, jobject{nullptr});
+  jobject found = jni.load_class(classfile::binary_name(file.name()), nullptr, true);
   return static_cast<jclass>(jni->NewGlobalRef(found));
 }
 

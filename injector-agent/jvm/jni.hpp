@@ -87,6 +87,13 @@ class Jni {
     return checked(env_->NewObject(declaring, method(declaring, "<init>", descriptor), arguments...));
   }
 
+  // Runs the loader. `name` is a binary name, in modified UTF-8.
+  [[nodiscard]] jclass load_class(const std::string& name, jobject loader, bool initialise = false) const {
+    return call_static<jclass>(find_class("java/lang/Class"), "forName",
+                               "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;", new_string(name),
+                               initialise ? JNI_TRUE : JNI_FALSE, loader);
+  }
+
   // As UTF-8, of at most that many UTF-16 units.
   [[nodiscard]] std::string text(jstring string, std::size_t most = SIZE_MAX) const;
 

@@ -273,6 +273,14 @@ void require_bridge(const jvm::ClassLock& /*lock*/, const jvm::Jni& jni, const j
   bridge().is_ready = true;
 }
 
+bool can_see_bridge(const jvm::Jni& jni, jobject loader) {
+  try {
+    return jni.load_class(classfile::binary_name(bridge_name()), loader) != nullptr;
+  } catch (const jvm::JavaException&) {
+    return false;
+  }
+}
+
 void clear_bridge(const jvm::Jni& jni, std::int16_t generation, const std::vector<weave::SiteId>& field_sites) {
   if (!bridge().is_ready) return;
   const jvm::LocalFrame frame(jni);

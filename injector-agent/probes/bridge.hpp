@@ -19,6 +19,9 @@ const std::string& bridge_name();
 // Defines them, the first time. `jvmti` must never be disposed of.
 void require_bridge(const jvm::ClassLock& lock, const jvm::Jni& jni, const jvm::Jvmti& jvmti);
 
+// Asks the loader, as woven code will.
+bool can_see_bridge(const jvm::Jni& jni, jobject loader);
+
 // Lets go of the classes and threads that the bridge holds for a command whose sites are retired.
 void clear_bridge(const jvm::Jni& jni, std::int16_t generation, const std::vector<weave::SiteId>& field_sites);
 

@@ -9,6 +9,7 @@
 #include "probes/recording_probe.hpp"
 #include "probes/run_probe.hpp"
 #include "probes/weave/force_advice.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::agent {
 namespace {
@@ -38,7 +39,12 @@ class Thrower {
     if (constructor_ == nullptr)
       throw Failure(Exit::usage,
                     survey.catalogue.jvmti.name(type) + " has no constructor that takes a message, or nothing");
-    jni->DeleteLocalRef(make(jni));
+    try {
+      jni->DeleteLocalRef(make(jni));
+    } catch (const jvm::JavaException& refusal) {
+      throw Failure(Exit::usage, fmt::format("a {} cannot be made: {}", name, refusal.description()),
+                    "Name a class that is not abstract.");
+    }
   }
 
   [[nodiscard]] jobject make(const jvm::Jni& jni) const {
@@ -59,9 +65,7 @@ class Thrower {
          std::initializer_list<std::string>{"", own_package, nearby + "$", "java.lang.", "java.io.", "java.net.",
                                             "java.util.", "java.util.concurrent.", "java.sql."}) {
       try {
-        return jni.call_static<jclass>(jni.find_class("java/lang/Class"), "forName",
-                                       "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;",
-                                       jni.new_string(modified_utf8(prefix + name)), JNI_FALSE, loader);
+        return jni.load_class(modified_utf8(prefix + name), loader);
       } catch (const jvm::JavaException&) {  // then it is not there
       }
     }
@@ -88,16 +92,17 @@ class ForceProbe : public RecordingProbe {
         selected_(selected),
         force_(force_in(request_)) {}
 
-  std::unique_ptr<weave::Advice> advise(const classfile::ClassFile& file,
+  std::unique_ptr<weave::Advice> advise(const classfile::ClassFile& /*file*/,
                                         const classfile::Member& /*method*/) override {
-    if (force_.delay_millis > 0 && file.name() == "java/lang/Thread")
-      throw Failure(Exit::failed, "a delay itself runs on that class");
     return weave::force_advice(*this, condition, force_);
   }
 
   void approve(Survey& survey, const std::vector<std::string>& methods) override {
     constexpr std::size_t kMostListed = 20;
-    if (selected_.is_broad() && !wire::flag_at(request_, "yes")) {
+    // An interface of the JDK's, such as Iterator, is as wide as a wildcard.
+    const bool is_wide =
+        selected_.is_broad() || (selected_.has_implementations() && std::ranges::any_of(methods, wire::is_of_the_jdk));
+    if (is_wide && !wire::flag_at(request_, "yes")) {
       throw Failure(Exit::usage,
                     fmt::format("that would change what {} methods do, and any that fit later:\n  {}{}", methods.size(),
                                 join(std::span(methods).first(std::min(methods.size(), kMostListed)), "\n  "),

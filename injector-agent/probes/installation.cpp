@@ -130,8 +130,9 @@ void Installation::class_loaded(JNIEnv* jni, jclass type, const std::string& nam
   const bool was_seen = loading != loading_.end();
   if (was_seen && loading->second.is_woven) remember_woven(jni, type);
   if (was_seen && --loading->second.copies == 0) loading_.erase(loading);
-  if (stage_ == Stage::active && probe_.selection.confirm(jni, type, name)) probe_.open_gates();
-  if (stage_ == Stage::surveying || (stage_ == Stage::active && !was_seen))
+  const bool is_confirmed = stage_ == Stage::active && probe_.selection.confirm(jni, type, name);
+  if (is_confirmed) probe_.open_gates();
+  if (stage_ == Stage::surveying || is_confirmed || (stage_ == Stage::active && !was_seen))
     late_.emplace_back(jni, type, jvm::KeptRef::weak);
 }
 
@@ -181,6 +182,15 @@ std::size_t Installation::apply(const jvm::ClassLock& lock, std::vector<jclass> 
     stage_ = Stage::active;
     probe_.open_gates();
   }
+  jvm::IdentityMap<bool> sees_bridge(jni_, hook_.jvmti());
+  std::erase_if(classes, [&](jclass type) {
+    const jvm::LocalFrame frame(jni_);
+    jobject loader = hook_.jvmti().loader(type);
+    if (sees_bridge.find_or_make(loader, [&] { return can_see_bridge(jni_, loader); })) return false;
+    const std::scoped_lock held(probe_lock());
+    probe_.note(hook_.jvmti().name(type), "not probed, as its loader refuses the class that probes call");
+    return true;
+  });
   return retransform(lock, std::move(classes));
 }
 

@@ -21,6 +21,10 @@ constexpr const char* kWaitHint =
 
 bool is_bridge(const Member& method) { return method.is(kVolatile) && method.is(kSynthetic); }
 
+bool is_for_implementing(const ClassFile& file, const Member& method) {
+  return method.is(kAbstract) || ((file.access & kInterface) != 0 && !method.is(kStatic) && !method.is(kPrivate));
+}
+
 const Member* declared(const ClassFile& file, const std::string& name, const std::string& descriptor) {
   const auto found = std::ranges::find_if(file.methods, [&](const Member& method) {
     return file.pool.is(method.name, name) && file.pool.is(method.descriptor, descriptor);
@@ -35,7 +39,7 @@ const Member* behind_bridge(const ClassFile& file, const Member& method) {
     if (instruction.opcode < kInvokeVirtual || instruction.opcode > kInvokeInterface) continue;
     const Reference callee = file.pool.reference(instruction.constant);
     const Member* own = callee.owner == file.name() ? declared(file, callee.name, callee.descriptor) : nullptr;
-    if (own != nullptr && own->name == method.name) return own;
+    if (own != nullptr && own->name == method.name && !own->is(kAbstract) && !own->is(kNative)) return own;
   }
   return &method;
 }
@@ -70,9 +74,8 @@ MethodSelection::MethodSelection(const json::object& request, Of what)
     : typed_(wire::text_at(request, "name")),
       name_(wire::TypedName::parse(typed_)),
       what_(what),
-      may_wait_(wire::flag_at(request, "wait")) {
-  if (request.contains("loader")) loaders_.emplace();
-}
+      may_wait_(wire::flag_at(request, "wait")),
+      loaders_(request) {}
 
 bool MethodSelection::is_broad() const { return contains(typed_, "*") || (members_ == 0 && !name_.line); }
 
@@ -91,7 +94,8 @@ std::vector<std::size_t> MethodSelection::select_named(Survey& survey) {
       members_ = members;
       return std::move(indices);
     } catch (const Failure& failure) {
-      if (!may_wait_ && each.most_members == query.most_members && each.fewest_members == query.fewest_members)
+      if (may_wait_) break;
+      if (each.most_members == query.most_members && each.fewest_members == query.fewest_members)
         throw Failure(failure.code(), failure.what(), kWaitHint);
     }
   }
@@ -108,28 +112,23 @@ void MethodSelection::survey(Survey& survey) {
     if (owner == lower_case(owner) && !contains(owner, "*")) members_ = 0;
   }
   std::vector<std::string> names;
-  std::erase_if(classes, [&](std::size_t index) {
-    return loaders_ && !catalogue.in_requested_loader(catalogue.describe(index));
-  });
+  loaders_.learn(survey);
+  classes = loaders_.allowed(survey, std::move(classes));
   for (const std::size_t index : classes) names.push_back(catalogue.names()[index]);
   name_.query.require_one_meaning(members_, names);
   for (const std::string& name : names)
     named_.emplace(what_ == Of::line && members_ == 0 ? wire::outermost(name) : name);
-  for (const std::size_t index : loaders_ ? survey.all() : std::vector<std::size_t>{}) {
-    const jvm::LocalFrame frame(survey.jni);
-    jobject loader = catalogue.jvmti.loader(catalogue.type(index));
-    if (!allows_loader(survey.jni.env(), loader) && catalogue.in_requested_loader(catalogue.describe(index)))
-      loaders_->emplace_back(survey.jni.env(), loader, jvm::KeptRef::weak);
-  }
+  if (what_ == Of::line && name_.query.with_nested) add_files_other_classes(survey);
 
-  classes = is_pattern_ ? std::move(classes) : catalogue.find([&](const std::string& name) { return is_named(name); });
+  if (!is_pattern_)
+    classes = loaders_.allowed(survey, catalogue.find([&](const std::string& name) { return is_named(name); }));
   std::erase_if(classes, [&](std::size_t index) {
-    const jvm::LocalFrame frame(survey.jni);
-    const bool is_lambda = contains(catalogue.names()[index], "/") && (is_pattern_ || what_ == Of::line);
-    return is_lambda || !allows_loader(survey.jni.env(), catalogue.jvmti.loader(catalogue.type(index)));
+    const std::string& name = catalogue.names()[index];
+    return (is_pattern_ || name_.line) &&
+           (contains(name, "/") || name.starts_with("java.lang.InjectAgent") || name.starts_with("inject.agent."));
   });
   if (const auto method = name_.method(members_); is_pattern_ && method && !contains(*method, "*") && *method != "new")
-    classes = survey.mentioning(std::move(classes), *method);
+    classes = survey.mentioning(std::move(classes), as_utf8_constant(*method));
   if (classes.size() > kMostClasses) {
     throw Failure(Exit::usage,
                   fmt::format("'{}' fits {} classes, past the limit of {}", typed_, classes.size(), kMostClasses),
@@ -140,6 +139,34 @@ void MethodSelection::survey(Survey& survey) {
   for (const std::size_t index : classes) find_implementations(survey, index);
 }
 
+// A source file may hold several top-level classes.
+void MethodSelection::add_files_other_classes(Survey& survey) {
+  const ClassCatalogue& catalogue = survey.catalogue;
+  for (const std::string& own : std::set(named_)) {
+    const std::size_t package = own.rfind('.') + 1;
+    const auto is_beside = [&](const std::string& name) {
+      return name.rfind('.') + 1 == package && name.starts_with(own.substr(0, package));
+    };
+    for (const std::size_t index : catalogue.find(is_beside)) {
+      jvm::JvmtiArray<char> file(catalogue.jvmti.get());
+      catalogue.jvmti->GetSourceFileName(catalogue.type(index), &file.elements);
+      if (file.text().starts_with(own.substr(package) + ".")) named_.emplace(wire::outermost(catalogue.names()[index]));
+    }
+  }
+}
+
+void MethodSelection::note_overrides(Survey& survey, std::size_t index, const Member& method) {
+  const ClassFile& file = *survey.file(index);
+  const bool is_virtual = (method.access & (kStatic | kPrivate | kFinal)) == 0 && (file.access & kFinal) == 0 &&
+                          !file.name_of(method).starts_with('<');
+  if (!is_virtual || members_ == 0 || is_bridge(method)) return;
+  for (const std::size_t each : survey.implementers(index, file.name_of(method), file.descriptor_of(method))) {
+    if (each != index && survey.catalogue.jvmti.is_linked(survey.catalogue.type(each)))
+      unreachable[survey.catalogue.names()[each] + "." + method_label(file, method)] =
+          "it overrides the method that was named";
+  }
+}
+
 void MethodSelection::find_implementations(Survey& survey, std::size_t index) {
   const ClassFile* file = survey.file(index);
   if (file == nullptr) return;
@@ -147,8 +174,11 @@ void MethodSelection::find_implementations(Survey& survey, std::size_t index) {
   std::vector<std::size_t> classes;
   bool may_be_lambda = false;
   for (const Member& method : file->methods) {
-    const bool is_inherited = method.is(kAbstract) || (is_interface && !method.is(kStatic) && !method.is(kPrivate));
-    if (!is_inherited || !name_.selects(*file, method, members_)) continue;
+    if (!name_.selects(*file, method, members_)) continue;
+    if (!is_for_implementing(*file, method)) {
+      note_overrides(survey, index, method);
+      continue;
+    }
     may_be_lambda = may_be_lambda || (is_interface && method.is(kAbstract));
     inherited_.emplace(file->name_of(method), file->descriptor_of(method));
     for (const std::size_t each : survey.implementers(index, file->name_of(method), file->descriptor_of(method))) {
@@ -179,20 +209,15 @@ bool MethodSelection::is_named(const std::string& name) const {
   return name_.query.fits(name, members_) || (with_nested && name_.query.fits(wire::outermost(name), members_));
 }
 
-bool MethodSelection::allows_loader(JNIEnv* jni, jobject loader) const {
-  return !loaders_ || std::ranges::any_of(*loaders_, [&](const jvm::KeptRef& each) {
-    return loader == nullptr ? each.get() == nullptr : jni->IsSameObject(each.get(), loader) == JNI_TRUE;
-  });
-}
-
 bool MethodSelection::may_include(const jvm::ClassBytes& passing, const std::string& name) const {
   const auto is_mentioned = [&](const auto& method) { return contains(passing.bytes, method.first); };
-  return is_named(name) ? allows_loader(passing.jni, passing.loader) : std::ranges::any_of(inherited_, is_mentioned);
+  return is_named(name) ? loaders_.allows(passing.jni, passing.jvmti, passing.loader)
+                        : std::ranges::any_of(inherited_, is_mentioned);
 }
 
 bool MethodSelection::is_worth_reading(JNIEnv* jni, const jvm::Jvmti& jvmti, jclass type,
                                        const std::string& name) const {
-  return implementers_.contains(name) || (is_named(name) && allows_loader(jni, jvmti.loader(type)));
+  return implementers_.contains(name) || (is_named(name) && loaders_.allows(jni, jvmti.get(), jvmti.loader(type)));
 }
 
 bool MethodSelection::is_tentative(const Reference& method) const {
@@ -201,18 +226,25 @@ bool MethodSelection::is_tentative(const Reference& method) const {
 }
 
 bool MethodSelection::confirm(JNIEnv* jni, jclass type, const std::string& name) {
-  const auto is_its_root = [&](const jvm::KeptRef& weak) {
-    auto* root = static_cast<jclass>(jni->NewLocalRef(weak.get()));
-    const bool is_below = root != nullptr && jni->IsAssignableFrom(type, root) == JNI_TRUE;
-    jni->DeleteLocalRef(root);
-    return is_below;
-  };
+  if (!inherited_.empty() && is_named(name)) roots_.emplace_back(jni, type, jvm::KeptRef::weak);
+  const auto is_its_root = [&](const jvm::KeptRef& root) { return is_below(jni, type, root); };
   if (std::ranges::none_of(roots_, is_its_root)) return false;
   tentative_.erase(name);
   return implementers_.insert(name).second;
 }
 
-void MethodSelection::add_named_methods(const ClassFile& file, std::set<const Member*>& found) {
+void MethodSelection::add_named_methods(const ClassFile& file, bool is_new, std::set<const Member*>& found) {
+  // Only now can a name that was waited for be checked, and its implementations be looked for.
+  if (is_new && what_ == Of::methods && !name_.query.has_wildcard(members_)) {
+    const auto is_selected = [&](const Member& method) { return name_.selects(file, method, members_); };
+    if (std::ranges::none_of(file.methods, is_selected))
+      unreachable[typed_] = binary_name(file.name()) + " has no such method";
+    for (const Member& method : file.methods) {
+      if (!is_for_implementing(file, method) || !is_selected(method)) continue;
+      inherited_.emplace(file.name_of(method), file.descriptor_of(method));
+      lambda_types_.insert(")L" + file.name() + ";");
+    }
+  }
   for (const Member& method : file.methods) {
     const bool is_initialiser =
         file.pool.is(method.name, "<clinit>") && name_.method(members_) != "<clinit>" && what_ != Of::line;
@@ -269,7 +301,7 @@ void MethodSelection::add_lambdas(const ClassFile& file, std::set<const Member*>
 
 std::set<const Member*> MethodSelection::methods(const ClassFile& file, bool is_new) {
   std::set<const Member*> found;
-  if (is_named(binary_name(file.name()))) add_named_methods(file, found);
+  if (is_named(binary_name(file.name()))) add_named_methods(file, is_new, found);
   add_implementations(file, is_new, found);
   add_lambdas(file, found);
   return found;
@@ -325,7 +357,8 @@ Failure MethodSelection::no_such_method(Survey& survey) const {
                       !overloads.empty() ? "; there are: " + join(std::vector(overloads.begin(), overloads.end()), ", ")
                       : meant            ? fmt::format("; did you mean {}?", *meant)
                                          : ""),
-          "List a class's methods with: inject-agent PID class CLASS"};
+          is_pattern_ ? "A wildcard in the class's name does not lead to implementations."
+                      : "List a class's methods with: inject-agent PID class CLASS"};
 }
 
 void MethodSelection::explain_nothing_found(Survey& survey) const {
@@ -333,7 +366,7 @@ void MethodSelection::explain_nothing_found(Survey& survey) const {
   if (may_wait_ && may_come) return;
   if (!inherited_.empty())
     throw Failure(Exit::not_found, fmt::format("no loaded class implements '{}'", typed_), kWaitHint);
-  if (loaders_ && named_.empty())
+  if (loaders_.is_given() && named_.empty())
     throw Failure(Exit::not_found, "no class by that name has such a loader",
                   "List the loaders with: inject-agent PID classes --loaders");
   throw what_ == Of::line ? no_such_line(survey) : no_such_method(survey);

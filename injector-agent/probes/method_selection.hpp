@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probes/loader_filter.hpp"
 #include "probes/selection.hpp"
 #include "wire/typed_name.hpp"
 
@@ -24,6 +25,8 @@ class MethodSelection : public Selection {
 
   [[nodiscard]] const wire::TypedName& name() const { return name_; }
 
+  [[nodiscard]] bool has_implementations() const { return !inherited_.empty(); }
+
   // Whether it has a '*', or names a whole class.
   [[nodiscard]] bool is_broad() const;
 
@@ -31,8 +34,9 @@ class MethodSelection : public Selection {
   std::vector<std::size_t> select_named(Survey& survey);
   void find_implementations(Survey& survey, std::size_t index);
   [[nodiscard]] bool is_named(const std::string& name) const;
-  [[nodiscard]] bool allows_loader(JNIEnv* jni, jobject loader) const;
-  void add_named_methods(const classfile::ClassFile& file, std::set<const classfile::Member*>& found);
+  void add_files_other_classes(Survey& survey);
+  void note_overrides(Survey& survey, std::size_t index, const classfile::Member& method);
+  void add_named_methods(const classfile::ClassFile& file, bool is_new, std::set<const classfile::Member*>& found);
   void add_implementations(const classfile::ClassFile& file, bool is_new, std::set<const classfile::Member*>& found);
   void add_lambdas(const classfile::ClassFile& file, std::set<const classfile::Member*>& found);
   [[nodiscard]] Failure no_such_line(Survey& survey) const;
@@ -45,7 +49,7 @@ class MethodSelection : public Selection {
   std::size_t members_ = 0;
   bool is_pattern_ = false;      // later classes are matched against the name, not against those that it first meant
   std::set<std::string> named_;  // for a line, their outermost classes
-  std::optional<std::vector<jvm::KeptRef>> loaders_;
+  LoaderFilter loaders_;
 
   // The abstract and interface methods, and what is known to implement them.
   std::set<std::pair<std::string, std::string>> inherited_;  // names and descriptors

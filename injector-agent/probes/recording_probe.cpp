@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "classfile/java_types.hpp"
 #include "inspect/values/secrets.hpp"
@@ -33,6 +34,12 @@ double share_of_a_processor(Session& session) {
 
 }  // namespace
 
+bool names_a_secret(const json::value& value) {
+  constexpr std::size_t kLongestKey = 80;
+  return value.is_string() && value.get_string().size() <= kLongestKey && !contains(value.get_string(), " ") &&
+         looks_secret(value.get_string());
+}
+
 json::object Capture::start_record(std::string_view type) const {
   const classfile::Reference& method = hit.site.shape.member;
   jthread current = hit.thread();
@@ -52,20 +59,15 @@ json::value Capture::render(const jvm::Value& value, std::string_view name) {
 json::object Capture::variables() {
   const weave::SiteShape& shape = hit.site.shape;
   // setPassword(p) and put("password", p) tell what p is.
-  const bool is_call = shape.role != weave::Role::line;
-  const bool is_secret_method = is_call && looks_secret(shape.member.name);
-  bool follows_secret_key = false;
+  bool text_is_secret = looks_secret(shape.member.name);
   json::object variables;
   for (std::size_t index = 0; index < shape.values.size(); ++index) {
     const auto& [name, descriptor] = shape.values[index];
     if (name.starts_with('@')) continue;
-    const jvm::Value& value = hit.values[index];
-    const bool may_hold_secret =
+    const bool may_be_text =
         descriptor == "Ljava/lang/String;" || descriptor == "[C" || descriptor == "[B" || descriptor == weave::kObject;
-    variables[name] =
-        renderer_.render(value, looks_secret(name) || (may_hold_secret && (is_secret_method || follows_secret_key)));
-    const bool may_be_key = is_call && (name == "key" || name == "name" || name.starts_with("arg"));
-    follows_secret_key = may_be_key && variables[name].is_string() && looks_secret(variables[name].get_string());
+    variables[name] = renderer_.render(hit.values[index], looks_secret(name) || (may_be_text && text_is_secret));
+    text_is_secret = text_is_secret || names_a_secret(variables[name]);
   }
   return variables;
 }

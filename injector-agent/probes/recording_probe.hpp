@@ -5,6 +5,9 @@
 
 namespace inject::agent {
 
+// As the "db.password" in getProperty("db.password") does.
+bool names_a_secret(const json::value& value);
+
 // Turns one hit's values into JSON, on the application's thread.
 class Capture {
  public:

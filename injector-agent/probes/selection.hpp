@@ -44,6 +44,19 @@ class Selection {
   std::map<std::string, std::string> unreachable;
 };
 
+// Whether the class is, or is a subtype of, one that may have been unloaded.
+inline bool is_below(JNIEnv* jni, jclass type, const jvm::KeptRef& weak) {
+  auto* above = static_cast<jclass>(jni->NewLocalRef(weak.get()));
+  const bool is_it = above != nullptr && jni->IsAssignableFrom(type, above) == JNI_TRUE;
+  jni->DeleteLocalRef(above);
+  return is_it;
+}
+
+// As a constant pool holds it, to search for.
+inline std::string as_utf8_constant(std::string_view text) {
+  return ByteWriter().u1(1).u2(text.size()).raw(text).finish();
+}
+
 // "com.shop.Cart.add(int, String)".
 std::string qualified_label(const classfile::ClassFile& file, const classfile::Member& method);
 

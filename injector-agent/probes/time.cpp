@@ -88,7 +88,7 @@ class TimeProbe : public Probe {
   }
 
   void send_results(Session& session, bool is_last) override {
-    if (!is_last && (interval_ == Millis{} || Clock::now() < last_sent_ + interval_)) return;
+    if (!is_last && Clock::now() < last_sent_ + std::max(interval_, Millis(std::ssize(timed_)))) return;
     last_sent_ = Clock::now();
     for (TimedSite* site : timed_sites()) {
       const std::int64_t calls = site->count();

@@ -47,8 +47,12 @@ json::object WatchProbe::call_record(Capture& capture) {
   for (auto& field : carried ? from_byte_array(capture.objects, carried->raw.l) : arguments_and_stack(capture))
     record[field.key()] = std::move(field.value());
   const bool threw = hit.site.shape.role == weave::Role::threw;
+  std::string label = hit.site.shape.member.name;
+  for (const auto& argument : record.at("args").as_object()) {
+    if (names_a_secret(argument.value())) label = argument.value().get_string();
+  }
   if (const auto outcome = hit.value(weave::kOutcome))
-    record[threw ? "thrown" : "result"] = capture.render(*outcome, threw ? "" : hit.site.shape.member.name);
+    record[threw ? "thrown" : "result"] = capture.render(*outcome, threw ? "" : label);
   record["nanos"] = hit.value(weave::kNanos).value().raw.j;
   return record;
 }

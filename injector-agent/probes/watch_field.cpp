@@ -6,6 +6,7 @@
 #include "base/unicode.hpp"
 #include "classfile/java_types.hpp"
 #include "probes/commands.hpp"
+#include "probes/loader_filter.hpp"
 #include "probes/recording_probe.hpp"
 #include "probes/run_probe.hpp"
 #include "probes/weave/place_advice.hpp"
@@ -25,18 +26,20 @@ class FieldSelection : public Selection {
   explicit FieldSelection(const json::object& request)
       : reads(wire::flag_at(request, "reads")),
         query_(wire::TypedName::parse(wire::text_at(request, "name")).query),
-        may_wait_(wire::flag_at(request, "wait")) {
+        may_wait_(wire::flag_at(request, "wait")),
+        loaders_(request) {
     query_.fewest_members = query_.most_members = 1;
     field = query_.segments.back();
   }
 
   void survey(Survey& survey) override {
+    loaders_.learn(survey);
     const std::vector<std::size_t> named = named_classes(survey);
     for (const std::size_t index : named) add_declarer(survey, index);
     if (!named.empty() && family_.empty()) throw no_such_field(survey, named[0]);
     if (named.empty()) return;
     std::vector<std::size_t> users = survey.catalogue.find([&](const std::string& name) { return can_reach(name); });
-    survey.read(survey.mentioning(std::move(users), as_constant()));
+    survey.read(survey.mentioning(loaders_.allowed(survey, std::move(users)), as_constant()));
   }
 
   // Code that uses the field may be loaded later.
@@ -48,17 +51,26 @@ class FieldSelection : public Selection {
   }
 
   [[nodiscard]] bool may_include(const jvm::ClassBytes& passing, const std::string& name) const override {
-    return can_reach(name) && contains(passing.bytes, as_constant());
+    return can_reach(name) && loaders_.allows(passing.jni, passing.jvmti, passing.loader) &&
+           (contains(passing.bytes, as_constant()) || (declarer.empty() && query_.fits(name, 1)));
   }
 
-  [[nodiscard]] bool is_worth_reading(JNIEnv* /*jni*/, const jvm::Jvmti& jvmti, jclass type,
+  [[nodiscard]] bool is_worth_reading(JNIEnv* jni, const jvm::Jvmti& jvmti, jclass type,
                                       const std::string& name) const override {
-    return can_reach(name) && jvmti.mentions(type, as_constant());
+    return can_reach(name) && loaders_.allows(jni, jvmti.get(), jvmti.loader(type)) &&
+           jvmti.mentions(type, as_constant());
+  }
+
+  bool confirm(JNIEnv* jni, jclass type, const std::string& name) override {
+    if (may_have_heirs_ && !strangers_.contains(name) && is_below_a_declarer(jni, type)) family_.insert(name);
+    return false;
   }
 
   std::set<const Member*> methods(const ClassFile& file, bool /*is_new*/) override {
     const bool hides_it =
         std::ranges::any_of(file.fields, [&](const Member& each) { return file.pool.is(each.name, field); });
+    if (!hides_it && declarer.empty() && is_family(file.name()))
+      unreachable[binary_name(file.name()) + "." + field] = "the class declares no such field";
     if (hides_it && !is_family(file.name())) strangers_.insert(binary_name(file.name()));
     if (!hides_it && file.super_class != classfile::Index::none && is_family(file.pool.class_name(file.super_class)))
       family_.insert(binary_name(file.name()));
@@ -74,7 +86,7 @@ class FieldSelection : public Selection {
     return found;
   }
 
-  // Code may name the field by a subclass that is not loaded yet, so the holder's class is checked at each hit.
+  // Code may name the field by a subclass that is not loaded yet, so that is checked at each hit.
   [[nodiscard]] weave::FieldTest test() const {
     return [this](const Reference& named) {
       if (named.name != field || (!descriptor_.empty() && named.descriptor != descriptor_)) return false;
@@ -82,12 +94,12 @@ class FieldSelection : public Selection {
     };
   }
 
-  [[nodiscard]] bool is_held_by(const jvm::Jni& jni, jobject holder) const {
-    const jvm::LocalFrame frame(jni, 64);
-    return !may_have_heirs_ || std::ranges::any_of(declarers_, [&](const jvm::KeptRef& weak) {
-      auto* type = static_cast<jclass>(jni->NewLocalRef(weak.get()));
-      return type != nullptr && jni->IsInstanceOf(holder, type) == JNI_TRUE;
-    });
+  [[nodiscard]] bool is_the_field(const Hit& hit) const {
+    if (declarers_.empty()) return true;
+    if (const auto holder = hit.value(weave::kHolder))
+      return holder->raw.l != nullptr && is_below_a_declarer(hit.jni.env(), hit.jni->GetObjectClass(holder->raw.l));
+    const std::scoped_lock held(probe_lock());
+    return is_family(hit.site.shape.calls.at(0).callee.owner);
   }
 
   const bool reads;
@@ -95,7 +107,11 @@ class FieldSelection : public Selection {
   std::string field;
 
  private:
-  [[nodiscard]] std::string as_constant() const { return ByteWriter().u1(1).u2(field.size()).raw(field).finish(); }
+  [[nodiscard]] std::string as_constant() const { return as_utf8_constant(field); }
+
+  [[nodiscard]] bool is_below_a_declarer(JNIEnv* jni, jclass type) const {
+    return std::ranges::any_of(declarers_, [&](const jvm::KeptRef& weak) { return is_below(jni, type, weak); });
+  }
 
   [[nodiscard]] bool is_family(const std::string& internal_name) const {
     const std::string name = binary_name(internal_name);
@@ -117,9 +133,7 @@ class FieldSelection : public Selection {
     } catch (const Failure& failure) {
       if (!may_wait_ || failure.code() != Exit::not_found) throw;
     }
-    std::erase_if(classes, [&](std::size_t index) {
-      return !survey.catalogue.in_requested_loader(survey.catalogue.describe(index));
-    });
+    classes = loaders_.allowed(survey, std::move(classes));
     std::vector<std::string> names;
     for (const std::size_t index : classes) names.push_back(survey.catalogue.names()[index]);
     query_.require_one_meaning(1, std::move(names));
@@ -149,7 +163,7 @@ class FieldSelection : public Selection {
     descriptor_ = facts.descriptor;
     access_ = facts.access;
     is_final_ = (access_ & classfile::kFinal) != 0;
-    may_have_heirs_ = (access_ & (classfile::kStatic | classfile::kPrivate)) == 0;
+    may_have_heirs_ = (access_ & classfile::kPrivate) == 0;
     declarers_.emplace_back(survey.jni.env(), type, jvm::KeptRef::weak);
     for (const std::size_t each : survey.subtypes(type)) {
       const jvm::LocalFrame one(survey.jni, 128);
@@ -177,6 +191,7 @@ class FieldSelection : public Selection {
 
   wire::ClassQuery query_;
   bool may_wait_;
+  LoaderFilter loaders_;
   std::string descriptor_;
   jint access_ = 0;
   bool is_final_ = false;
@@ -196,8 +211,7 @@ class FieldProbe : public RecordingProbe {
 
   jobject on_hit(const Hit& hit) override {
     const auto holder = hit.value(weave::kHolder);
-    if (is_finished() || (holder && (holder->raw.l == nullptr || !selected_.is_held_by(hit.jni, holder->raw.l))))
-      return nullptr;
+    if (is_finished() || !selected_.is_the_field(hit)) return nullptr;
     capture(hit, [&](Capture& capture) {
       json::object fields = capture.start_record("field");
       const auto old = hit.value(weave::kOld);

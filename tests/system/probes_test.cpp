@@ -91,6 +91,8 @@ TEST(ProbeMistakes, AreExplainedBeforeAnythingChanges) {
   EXPECT_THAT(watch_if("text > 1"), Fails(2, "String cannot be compared with long"));
   EXPECT_THAT(watch_if("id == null"), Fails(2, "int cannot be compared with null"));
   EXPECT_THAT(watch_if("item.state == PAYED"), Fails(2, "It has: NEW, PAID."));
+  EXPECT_THAT(watch_if("key != noSuchName"), Fails(2, "there is no 'noSuchName'"));
+  EXPECT_THAT(watch_if("item.state == Other.PAID"), Fails(2, "that is not Conditions.State"));
   EXPECT_THAT(watch_if("id"), Fails(2, "not a test"));
   EXPECT_THAT(watch_if("id > 5ms"), Fails(2, "a duration"));
   EXPECT_THAT(watch_if("item.getTotal() > 1"), Fails(2, "never runs the application's code"));
@@ -250,6 +252,42 @@ TEST_P(Probes, AnInterfaceMeansItsImplementations) {
   EXPECT_EQ(label.wait().record("call").at("result"), "shape");
   EXPECT_EQ(column(made.finish().records("call"), "/args/side"), "[3,-1]");
   EXPECT_EQ(failed.wait().record("call").at("thrown").at("message"), "negative");
+  target.expect_unharmed();
+}
+
+TEST(ProbeCorners, LateHeirsOverridesBridgesAndSecrets) {
+  Target target(jdks().back(), checked_start());
+  target.ask("Loaders.open one nowhere");
+  Running waited_for(target, {"watch", "Shapes.Shape.area", "--wait"});
+  Running misspelt(target, {"watch", "Shapes.Square.aera", "--wait"});
+  target.ask("Shapes.areas");
+  eventually("the implementations are probed",
+             [&] { return target.ask("Shapes.areas"), contains(waited_for.so_far().out, "\"result\":9"); });
+  waited_for.finish();
+  EXPECT_THAT(misspelt.finish().err, HasSubstr("target.Shapes$Square has no such method"));
+
+  for (const std::string name : {"Narrowed", "Counter"}) target.ask("Loaders.load one target.Shapes$" + name);
+  target.ask("Shapes.makeCube 1");
+  EXPECT_THAT(target.tool({"watch", "Shape.area", "-d", "1ms"}), Succeeds());
+  EXPECT_THAT(target.tool({"watch", "Square.area", "-d", "1ms"}),
+              Fails(0, "Cube.area(Integer): not probed, as it overrides"));
+  EXPECT_THAT(target.tool({"force", "Iterator.hasNext", "--delay", "1ms"}), Fails(2, "--yes"));
+
+  Running counter(target, {"watch-field", "Shapes.Counter.count", "-n", "1"});
+  Running cube(target, {"trace", "Cube.new", "-n", "1"});
+  Running setting(target, {"watch", "Shapes.setting", "-n", "2"});
+  Running delay(target, {"force", "Thread.sleep(long)", "--delay", "60ms", "-n", "2"});
+  target.ask("Shapes.late LateUser");
+  target.ask("Shapes.makeCube -1");
+  target.ask("Shapes.makeCube 2");
+  target.ask("Shapes.setting db.url");
+  target.ask("Shapes.setting db.password");
+  target.ask("Calls.callRequest 1");
+  target.ask("Calls.callRequest 2");
+  EXPECT_EQ(counter.wait().record("field").at("new"), 9);
+  EXPECT_EQ(cube.wait().record("trace").at("args").at("side"), 2);
+  EXPECT_EQ(column(setting.wait().records("call"), "/result"), R"(["value of db.url",{"@masked":true}])");
+  EXPECT_EQ(column(delay.wait().records("forced"), "/args/millis"), "[1,2]");
   target.expect_unharmed();
 }
 

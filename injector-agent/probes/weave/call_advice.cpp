@@ -166,28 +166,33 @@ class WatchAdvice : public Advice {
       scope.absent = {{"result", ""}, {"thrown", ""}, {"elapsed", ""}};  // only so that a mistake lists them
       write_condition(weaver, host_, parts_.source, parts_.early, scope, skip);
       if (!is_late()) capture_arguments(weaver, skip);
-      if (tracing_) tracing_->begin(weaver, trace_depth_);
+      if (tracing_ && !code.frame().has_unbuilt_this()) tracing_->begin(weaver, trace_depth_);
       push_time(code);
       code.store(start_);
     });
   }
 
   void before(Weaver& weaver, const Instruction& instruction) override {
+    was_unbuilt_ = weaver.is_constructor() && weaver.code.frame().has_unbuilt_this();
     if (tracing_) tracing_->before(weaver, instruction);
   }
 
   void after(Weaver& weaver, const Instruction& instruction) override {
-    if (tracing_) tracing_->after(weaver, instruction);
+    if (!tracing_) return;
+    tracing_->after(weaver, instruction);
+    // A constructor's tree begins only after super(…), since an exception from there could not end it.
+    if (!was_unbuilt_ || instruction.opcode != kInvokeSpecial || weaver.code.frame().has_unbuilt_this()) return;
+    weaver.guarded([&](Label skip, auto) {
+      skip_unless_wanted(weaver.code, skip);
+      tracing_->begin(weaver, trace_depth_);
+    });
   }
 
   void leave(Weaver& weaver, const Outcome& outcome) override {
     if (tracing_) tracing_->leave(weaver, outcome);
     Assembler& code = weaver.code;
     weaver.guarded([&](Label skip, auto) {
-      code.load(start_);
-      code.op(kLconst0);
-      code.op(kLcmp);
-      code.jump(kIfEq, skip);
+      skip_unless_wanted(code, skip);
       push_time(code);
       code.load(start_);
       code.op(kLsub);
@@ -212,6 +217,13 @@ class WatchAdvice : public Advice {
 
  private:
   [[nodiscard]] bool is_late() const { return !parts_.late.empty(); }
+
+  void skip_unless_wanted(Assembler& code, Label skip) const {
+    code.load(start_);
+    code.op(kLconst0);
+    code.op(kLcmp);
+    code.jump(kIfEq, skip);
+  }
 
   void capture_arguments(Weaver& weaver, Label skip) {
     const std::vector<Named> arguments = without_this(weaver, weaver.parameters);
@@ -243,6 +255,7 @@ class WatchAdvice : public Advice {
   TimedCondition parts_;
   Local start_;  // 0 for a call that is not wanted
   Local carried_;
+  bool was_unbuilt_ = false;
   std::vector<Named> on_entry_;
 };
 

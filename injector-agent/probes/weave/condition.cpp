@@ -114,7 +114,8 @@ class ConditionWriter {
   // Beside an enum, PAID means "PAID"; beside a char, "x" means a number; beside a duration, a number means seconds.
   Operand evaluate_beside(const Expression& expression, const Operand& other, Expression& literal) {
     const Sort sort = operands_.sort_of(other);
-    const bool looks_constant = expression.text != lower_case(expression.text);
+    const bool looks_constant =
+        std::ranges::none_of(expression.text, [](char letter) { return letter >= 'a' && letter <= 'z'; });
     literal = expression;
     if (operands_.may_be_enum_constant(expression) &&
         (sort == Sort::constant || (sort == Sort::unknown && looks_constant))) {
@@ -127,6 +128,9 @@ class ConditionWriter {
       literal = {Expression::Kind::duration, std::to_string(static_cast<std::int64_t>(nanos)), expression.at};
     }
     if (sort == Sort::constant && literal.kind == Expression::Kind::text) {
+      const std::string type = Operands::type_text(other);
+      if (expression.kind == Expression::Kind::field && !("." + type).ends_with("." + expression.operands[0].text))
+        throw operands_.mistake(expression.operands[0], fmt::format("that is not {}", type));
       const auto constants = host_.known_class(Type::of(other.descriptor).name).value().constants.value();
       if (std::ranges::find(constants, literal.text) == constants.end()) {
         throw operands_.mistake(expression,

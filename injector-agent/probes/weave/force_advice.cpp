@@ -102,6 +102,8 @@ class ResultWriter {
   bool push_constant(const std::string& type, const std::string& descriptor) {
     const std::string name = text().substr(text().rfind('.') + 1);
     const auto known = host_.known_class(type);
+    if (!known)
+      throw Failure(Exit::usage, binary_name(type) + " is not in use yet, so only null can be returned for it");
     if (!known || !known->constants || std::ranges::find(*known->constants, name) == known->constants->end())
       return false;
     code_.use_member(kGetStatic, {type, name, descriptor});
@@ -122,6 +124,9 @@ class ForceAdvice : public Advice {
   void prepare(Weaver& weaver) override {
     if (force_.result && weaver.file.name_of(weaver.method).starts_with('<'))
       throw Failure(Exit::usage, "a constructor or initialiser cannot return early", "--throw and --delay work there.");
+    if (force_.result && weaver.file.name_of(weaver.method) == "valueOf" &&
+        std::ranges::find(kPrimitives, weaver.file.name(), &Primitive::box) != kPrimitives.end())
+      throw Failure(Exit::usage, "the forced result would itself be made by that method");
     if (force_.throws) thrown_ = weaver.keep(Type::of_class("java/lang/Throwable"));
   }
 
@@ -132,6 +137,8 @@ class ForceAdvice : public Advice {
     const SiteId site = host_.site(weaver.shape(Role::forced, arguments));
     weaver.guarded([&](Label skip, auto) {
       write_condition(weaver, host_, condition_, Scope::of_parameters(weaver, weaver.parameters), skip);
+      weaver.call_bridge(host_, "", "isDelaying", "()Z");
+      code.jump(kIfNe, skip);
       weaver.hit(host_, site, arguments);
       if (force_.throws) {
         code.use_class(kCheckCast, thrown_.type.name);

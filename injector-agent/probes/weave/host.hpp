@@ -46,7 +46,7 @@ struct SiteShape {
   std::string file{};
   int line = 0;
   std::vector<Shown> values{};
-  std::vector<CallSite> calls{};
+  std::vector<CallSite> calls{};  // of a traced method; or the watched field, as the code names it
 
   auto operator<=>(const SiteShape&) const = default;
 };

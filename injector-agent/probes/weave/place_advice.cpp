@@ -109,7 +109,9 @@ class FieldAdvice : public Advice {
     } else if (instruction.opcode == kPutField) {
       scope.absent.push_back({"this", ""});
     }
-    const SiteId site = host_.site(weaver.shape(access.old ? Role::written : Role::read, values));
+    SiteShape shape = weaver.shape(access.old ? Role::written : Role::read, values);
+    shape.calls = {{field}};
+    const SiteId site = host_.site(std::move(shape));
     write_condition(weaver, host_, condition_, scope, skip);
     weaver.admit(host_, site, skip);
     weaver.hit(host_, site, values);

@@ -15,6 +15,10 @@ class Tomcat {
   [[nodiscard]] Result tool(const Words& arguments) const { return test::tool(Words{id()} + arguments); }
 
   void start_load() { client_.ask("WebLoad.start " + port_ + " /price"); }
+
+  // Returns once the application has started again, in a new loader.
+  void redeploy();
+
   void await_answers(const std::string& answer, int count);
 
   // The different answers that the load got, as "[100, 90]".

@@ -32,4 +32,17 @@ TEST(OnTomcat, AServletIsFixedAndUndoneUnderLoad) {
   EXPECT_THAT(tomcat.log(), Not(HasSubstr("SEVERE")));
 }
 
+TEST(OnTomcat, WhyAliveNamesALoaderThatARedeployLeaked) {
+  Tomcat tomcat(usual_jdk());
+  tomcat.start_load();
+  tomcat.await_answers("100", 1);
+  tomcat.stop_load();
+  tomcat.redeploy();
+  const Result result = tomcat.tool({"why-alive", "ParallelWebappClassLoader"});
+  EXPECT_THAT(result, Prints("static System.props → Properties → ConcurrentHashMap → the class of a PriceServlet → the "
+                             "loader of PriceServlet"));
+  EXPECT_THAT(
+      tomcat.tool({"instances", "ParallelWebappClassLoader", "--json", "-n", "0"}).record("instances").at("count"), 2);
+}
+
 }  // namespace inject::test

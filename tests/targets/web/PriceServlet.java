@@ -6,6 +6,12 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 
 public class PriceServlet extends HttpServlet {
+    /** A leak, as real applications have: what outlives the application keeps its class loader. */
+    @Override
+    public void init() {
+        System.getProperties().put(new Object(), this);
+    }
+
     @Override
     protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
         int price = 100;

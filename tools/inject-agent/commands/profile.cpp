@@ -107,6 +107,9 @@ std::string sites_text(const std::vector<json::object>& sites, const Profile& pr
            : kind.name == "locks" ? render::nano_span(static_cast<double>(amount))
                                   : render::grouped(amount);
   };
+  if (sites.empty() && kind.name == "alloc")
+    return fmt::format("No {}sample in {}.\n", profile.measure == kind.measure ? "" : "surviving ",
+                       render::time_span(profile.seconds));
   std::int64_t total = 0;
   for (const json::object& site : sites) total += wire::number_at(site, kind.amount_key);
   const bool has_count = kind.name != "exceptions";
@@ -172,6 +175,10 @@ void run_profile(Invocation& invocation) {
     output.emit(sites, [&] { return sites_text(sites, profile, kind, most_rows, output.style()); });
     if (wire::flag_at(end, "sampled"))
       output.note("these are estimates, from " + render::counted(wire::number_at(end, "hits"), "sample"));
+    if (kind.name == "alloc" && wire::number_at(end, "hits") < 100)
+      output.note(
+          "that is few, and too low: the JVM starts to sample a thread only after its next megabyte or so. Profile for "
+          "longer.");
     if (wire::number_at(end, "dropped") > 0)
       output.note(render::counted(wire::number_at(end, "dropped"), "sample") + " had to be left out");
     if (file)

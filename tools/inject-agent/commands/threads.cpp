@@ -9,6 +9,7 @@
 #include "attach/verdict.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
+#include "classes/live_classes.hpp"
 #include "render/units.hpp"
 #include "threads/thread_dump.hpp"
 #include "wire/java_names.hpp"
@@ -24,18 +25,24 @@ bool may_have_owner(const Lock& lock) {
 }
 
 // A dump names such owners only after a walk of the heap, whereas the agent reads two fields.
-void ask_the_agent(Invocation& invocation, ThreadDump& dump) {
+// Returns whether there may be virtual threads, which take long to list.
+bool ask_the_agent(Invocation& invocation, ThreadDump& dump) {
+  bool may_have_virtual = jvm_release(invocation) >= 21;
   const bool lacks_cpu =
       std::ranges::none_of(dump.threads, [](const JavaThread& thread) { return thread.cpu_seconds.has_value(); });
   const auto lacks_owner = [](const JavaThread& thread) {
     return thread.waits_for && thread.waits_for->kind == Lock::Kind::parked && !thread.waits_for->owner &&
            may_have_owner(*thread.waits_for);
   };
-  if (!lacks_cpu && std::ranges::none_of(dump.threads, lacks_owner)) return;
+  if (!may_have_virtual && !lacks_cpu && std::ranges::none_of(dump.threads, lacks_owner)) return false;
   std::unordered_map<std::int64_t, JavaThread*> by_id;
   for (JavaThread& thread : dump.threads) by_id[thread.id] = &thread;
   try {
     for (const json::object& facts : AgentCommand(invocation, {{"type", "threads"}, {"cpu", lacks_cpu}}).records()) {
+      if (facts.at("type") == "no_virtual_threads") {
+        may_have_virtual = false;
+        continue;
+      }
       JavaThread* thread = by_id[wire::number_at(facts, "id")];
       if (thread == nullptr) continue;
       if (facts.contains("cpu_nanos"))
@@ -48,13 +55,10 @@ void ask_the_agent(Invocation& invocation, ThreadDump& dump) {
     invocation.output.note(
         fmt::format("some owners or CPU times are unknown, as they need the agent: {}", failure.what()));
   }
+  return may_have_virtual;
 }
 
 void add_virtual_threads(Invocation& invocation, ThreadDump& dump) {
-  // The JVM starts such a thread with its first virtual one.
-  if (std::ranges::none_of(dump.threads,
-                           [](const JavaThread& thread) { return thread.name.starts_with("VirtualThread-un"); }))
-    return;
   platform::Process& process = invocation.jvm().process();
   try {
     const auto scratch = process.files().make_scratch(
@@ -105,10 +109,11 @@ struct ThreadGroup {
   std::vector<const JavaThread*> members;
   double cpu_seconds = 0;
 
-  // Those that are kept out come first, and then those that have worked most.
+  // Those that are kept out come first, then those in the application's own code, then those that have worked most.
   [[nodiscard]] auto rank() const {
     const JavaThread& first = *members[0];
-    return std::tuple(first.waits_for && may_have_owner(*first.waits_for), first.state == "RUNNABLE", cpu_seconds,
+    return std::tuple(first.waits_for && may_have_owner(*first.waits_for),
+                      !std::ranges::all_of(first.frames, wire::is_of_the_jdk), first.state == "RUNNABLE", cpu_seconds,
                       members.size());
   }
 };
@@ -191,8 +196,7 @@ std::string threads_text(const ThreadDump& dump, std::size_t most_frames, const 
 void run_threads(Invocation& invocation) {
   render::Output& output = invocation.output;
   ThreadDump dump = ThreadDump::parse(attach::ask(invocation.jvm(), {"threaddump", {""}}));
-  ask_the_agent(invocation, dump);
-  add_virtual_threads(invocation, dump);
+  if (ask_the_agent(invocation, dump)) add_virtual_threads(invocation, dump);
   if (!output.settings().json)
     return output.print(threads_text(dump, invocation.arguments.has("stack") ? SIZE_MAX : 12, output.style()));
   std::string lines;

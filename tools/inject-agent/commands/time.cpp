@@ -68,25 +68,36 @@ void run_time(Invocation& invocation) {
   const auto most_rows = static_cast<std::size_t>(invocation.arguments.number("top").value_or(30));
   const bool is_live = render::LiveView::is_possible(output);
   json::object request = probe_request(invocation, "time");
-  request["interval_millis"] = interval.value_or(Millis(is_live ? 500 : 0)).count();
+  request["interval_millis"] = interval.value_or(Millis(500)).count();
 
   render::LiveView live(output);
   std::vector<json::object> timings;
+  std::vector<json::object> arriving;
+  bool is_printed = false;
+  const auto print = [&](const char* gap) {
+    if (is_live) live.clear();
+    output.emit(timings, [&] { return timings_text(timings, most_rows, output.style()) + gap; });
+  };
   ProbeOutput how{"timing", "call"};
   how.on_record = [&](const json::object& record) {
-    if (record.at("type") == "timing") return timings.push_back(record);
+    if (record.at("type") == "timing") return arriving.push_back(record);
+    timings = std::exchange(arriving, {});
     std::ranges::stable_sort(timings, std::greater(), [](const json::object& timing) {
       return render::is_known(timing, "total_nanos") ? wire::number_at(timing, "total_nanos") : -1;
     });
     const bool is_last = wire::flag_at(record, "last");
-    const auto as_text = [&] {
-      return timings_text(timings, most_rows, output.style()) + (is_last || is_live ? "" : "\n");
-    };
-    if (is_live) is_last ? live.clear() : live.show(as_text());
-    if (is_last || !is_live) output.emit(timings, as_text);
-    timings.clear();
+    is_printed = is_last || (interval && !is_live);
+    if (is_printed) print(is_last ? "" : "\n");
+    if (is_live && !is_last) live.show(timings_text(timings, most_rows, output.style()));
   };
-  run_probe_command(invocation, std::move(request), how);
+  try {
+    run_probe_command(invocation, std::move(request), how);
+  } catch (const Failure&) {
+    if (is_printed || timings.empty()) throw;
+    print("");
+    output.note("these are the last figures that came, and lack the calls since");
+    throw;
+  }
 }
 
 }  // namespace

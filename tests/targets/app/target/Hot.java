@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 final class Hot {
     private static final int BATCH = 100_000;
     private static final Order[] ORDERS = Stream.generate(Order::new).limit(256).toArray(Order[]::new);
+    private static final Object[] RECENT = new Object[256];
 
     static volatile long sink;
 
@@ -37,6 +38,26 @@ final class Hot {
             value = (small ? small(value, order) : medium(value, order)) & Long.MAX_VALUE;
         }
         return value;
+    }
+
+    /** Nanoseconds for each small array that is allocated, at the end of a stack of usual depth. */
+    static double nanosPerAllocation(String millis) {
+        long start = System.nanoTime();
+        long count = 0;
+        for (; System.nanoTime() - start < Long.parseLong(millis) * 1_000_000; count += BATCH) {
+            allocateBelow(30);
+        }
+        return (double) (System.nanoTime() - start) / count;
+    }
+
+    private static void allocateBelow(int frames) {
+        if (frames > 0) {
+            allocateBelow(frames - 1);
+            return;
+        }
+        for (int call = 0; call < BATCH; call++) {
+            RECENT[call & 255] = new long[call & 15];
+        }
     }
 
     private static double measure(boolean small, long millis) {

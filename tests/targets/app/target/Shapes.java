@@ -68,6 +68,42 @@ final class Shapes {
         }
     }
 
+    abstract static class Narrowed implements Shape<String> {
+        @Override
+        public abstract int area(String scale);
+    }
+
+    static final class Cube extends Square {
+        Cube(int side) {
+            super(side);
+        }
+
+        @Override
+        public synchronized int area(Integer scale) {
+            return 0;
+        }
+    }
+
+    static class Counter {
+        static int count;
+    }
+
+    static final class LateCounter extends Counter {}
+
+    static final class LateUser {
+        public int area(Object scale) {
+            return LateCounter.count = 9;
+        }
+    }
+
+    static String makeCube(String side) {
+        return "side " + new Cube(Integer.parseInt(side)).side;
+    }
+
+    static String setting(String key) {
+        return "value of " + key;
+    }
+
     static int referred(Object scale) {
         return 5;
     }

@@ -4,7 +4,7 @@ import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.ForceInline;
 
 /**
- * What probes call. These classes run no bytecode of the JDK's, which may itself be probed. Any code can call them, so
+ * What probes call. But for a delay, these classes run no bytecode of the JDK's, which may itself be probed. Any code can call them, so
  * a site is named by its generation and slot, never by an address. probes/site_table.hpp has the memory's layout.
  */
 public final class InjectAgent {
@@ -25,6 +25,9 @@ public final class InjectAgent {
 
     /** In the low bits of a start that is a tick, not a time. */
     private static final int UNTIMED = STATES - 1;
+
+    /** The threads that are in a delay, by id. */
+    private static final Thread[] DELAYING = new Thread[4096];
 
     private InjectAgent() {}
 
@@ -109,15 +112,25 @@ public final class InjectAgent {
         }
     }
 
+    /** A delay runs the JDK's code, which must not be forced in turn. */
+    @ForceInline
+    public static boolean isDelaying() {
+        return DELAYING[(int) threadId() & DELAYING.length - 1] == Thread.currentThread();
+    }
+
     /** Waits in Java, so that a virtual thread lets go of its carrier. It ends early with its command. */
     public static void delay(int generation, int slot, long millis) {
         long end = System.nanoTime() + millis * 1_000_000;
+        int place = (int) threadId() & DELAYING.length - 1;
         try {
             for (long left = end - System.nanoTime(); left > 0 && isLive(generation, slot); left = end - System.nanoTime()) {
+                DELAYING[place] = Thread.currentThread();
                 Thread.sleep(left > 50_000_000 ? 50 : (left + 999_999) / 1_000_000);
             }
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
+        } finally {
+            DELAYING[place] = isDelaying() ? null : DELAYING[place];
         }
     }
 }

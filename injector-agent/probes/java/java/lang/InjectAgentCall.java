@@ -154,11 +154,15 @@ public final class InjectAgentCall {
             return;
         }
         InjectAgentCall method = (InjectAgentCall) node;
-        called(method, true);
-        method.root.current = method.parent;
-        if (method.parent == null && method.thread != null) {
+        // First, as the stack may be too short for any further call.
+        boolean endsTrace = method.thread != null;
+        if (endsTrace) {
             method.thread = null;
             ROOTS[method.place] = null;
+        }
+        called(method, true);
+        method.root.current = method.parent;
+        if (endsTrace) {
             InjectAgent.spend(method.generation, method.key, method.calls);
         }
     }

@@ -111,8 +111,15 @@ public final class InjectAgentValues {
     }
 
     @ForceInline
+    private static boolean isArray(Object value) {
+        return value instanceof Object[] || value instanceof int[] || value instanceof byte[] || value instanceof long[]
+                || value instanceof char[] || value instanceof short[] || value instanceof double[]
+                || value instanceof float[] || value instanceof boolean[];
+    }
+
+    @ForceInline
     public static Object element(Object array, long wideIndex) {
-        if (array == null || !array.getClass().isArray() || wideIndex < 0 || wideIndex >= Array.getLength(array)) {
+        if (!isArray(array) || wideIndex < 0 || wideIndex >= Array.getLength(array)) {
             return NOTHING;
         }
         int index = (int) wideIndex;

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "probes/survey.hpp"
+
+namespace inject::agent {
+
+// The request's "loader". A loader that is made later is known by its class's name.
+class LoaderFilter {
+ public:
+  explicit LoaderFilter(const json::object& request);
+
+  void learn(Survey& survey);
+
+  [[nodiscard]] bool allows(JNIEnv* jni, jvmtiEnv* jvmti, jobject loader) const;
+  [[nodiscard]] std::vector<std::size_t> allowed(Survey& survey, std::vector<std::size_t> classes) const;
+  [[nodiscard]] bool is_given() const { return text_.has_value(); }
+
+ private:
+  std::optional<std::string> text_;
+  std::vector<jvm::KeptRef> loaders_;  // weak
+};
+
+}  // namespace inject::agent
