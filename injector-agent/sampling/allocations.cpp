@@ -14,7 +14,8 @@ namespace {
 constexpr jint kHotSpotsInterval = 512 << 10;
 constexpr jint kShortestInterval = 32 << 10;
 constexpr jint kLongestInterval = 64 << 20;
-constexpr double kSamplesASecond = 1000;
+constexpr double kSamplesASecond = 700;
+constexpr int kSamplesInAFlood = 40;
 
 constexpr std::size_t kMostFollowed = 200'000;
 
@@ -34,6 +35,8 @@ class AllocationSampler : public jvm::Listener {
     const double objects = -1 / std::expm1(-size / std::exchange(drawn_with, interval_.load()));
     const auto entry = profile.entry_for(jni, jvmti_, jvm::frames_of(jvmti_, thread, 0, StackProfile::kDeepest), type);
     bytes_since_ += static_cast<std::int64_t>(size * objects);
+    // A flood must not wait for the next beat.
+    if (++samples_since_ % kSamplesInAFlood == 0) set_interval(std::min(2 * interval_, kLongestInterval));
     if (!live_only_) return profile.add(entry, size * objects, objects);
     Followed sample{{jni.env(), object, jvm::KeptRef::weak}, entry, size * objects, objects};
     const std::scoped_lock held(lock_);
@@ -45,6 +48,7 @@ class AllocationSampler : public jvm::Listener {
     const auto now = Clock::now();
     const double rate = static_cast<double>(bytes_since_.exchange(0)) /
                         std::chrono::duration<double>(now - std::exchange(then_, now)).count();
+    samples_since_ = 0;
     rate_ = std::max(rate, (3 * rate_ + rate) / 4);
     const auto fitting =
         static_cast<jint>(std::clamp<double>(rate_ / kSamplesASecond, kShortestInterval, kLongestInterval));
@@ -87,6 +91,7 @@ class AllocationSampler : public jvm::Listener {
   bool live_only_;
   std::atomic<jint> interval_ = 0;
   std::atomic<std::int64_t> bytes_since_ = 0;
+  std::atomic<int> samples_since_ = 0;
   double rate_ = 0;
   Clock::time_point then_ = Clock::now();
   Clock::time_point pruned_ = Clock::now();

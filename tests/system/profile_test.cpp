@@ -22,7 +22,7 @@ TEST_P(AllocationProfile, EstimatesAreTheJvmsOwnCounts) {
   target.ask("Incidents.allocate 200");
   Running profile(target, {"profile", "alloc", "-o", folder / "out.collapsed"});
   EXPECT_THAT(target.tool({"profile", "alloc"}), Fails(1, "only one agent at a time"));
-  const json::array counted = json::parse(target.ask("Incidents.allocate 3000")).as_array();
+  const json::array counted = json::parse(target.ask("Incidents.allocate 4000")).as_array();
   const auto sites = profile.finish().records("site");
   double whole = 0;
   for (const json::value& bytes : counted) whole += bytes.to_number<double>();

@@ -18,7 +18,7 @@ def throughput_lost(jvm: Jvm, call: str, *words: str) -> str:
             return float(jvm.ask(call))
 
     jvm.ask(call)
-    plain, watched = medians(7, lambda: float(jvm.ask(call)), with_command)
+    plain, watched = medians(11, lambda: float(jvm.ask(call)), with_command)
     return f"{100 * (1 - plain / watched):.1f}% lost"
 
 

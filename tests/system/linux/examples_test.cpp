@@ -11,6 +11,7 @@ class Shop : public Child {
       : Child({usual_jdk().program("java"), "-cp", Path(BUILD_DIRECTORY) / "tools/sample-app/shop.jar",
                "com.shop.Shop"}) {
     await_line("open");
+    eventually("the shop has served an order", [&] { return contains(tool({id(), "classes", "Taxes"}).out, "Taxes"); });
   }
 };
 
@@ -35,15 +36,14 @@ TEST(ExamplesFleet, TheReadmesTourFindsWhatItSays) {
   }
   EXPECT_THAT(in_shell(script, folder),
               AllOf(Prints("Taxes.on(long, String)"), Prints("─ Taxes.askTaxService"),
-                    Prints("  country = \"BR\"\n  known = null"), Prints("Restored com.shop.Taxes")));
+                    Prints("  country = \"BR\"\n  known = null"), Prints("Restored com.shop.Taxes"),
+                    Prints("Inventory  com.shop.Inventory.reserve("),
+                    Prints("static Sessions.CACHE → ConcurrentHashMap → Sessions$Session.order → Order")));
 }
 
 TEST(Examples, OfTheAgentsCommandsWork) {
   const Shop shop;
   const Folder folder;
-  eventually("the shop has served an order", [&] {
-    return contains(tool({shop.id(), "classes", "Taxes"}).out, "Taxes");
-  });
   for (const char* name : {"watch", "snapshot", "time", "trace", "watch-field", "force", "threads", "top", "profile",
                            "instances", "why-alive"}) {
     for (const std::string_view example : tool::find_command(name)->examples)

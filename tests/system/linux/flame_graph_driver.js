@@ -1,7 +1,7 @@
 // Put after a flame graph's own script, this uses the page as a person would, and writes what it saw in the title.
 const seen = {};
 const boxes = () => [...document.querySelectorAll("#graph div")];
-const box = name => boxes().find(each => each.textContent.includes(name));
+const box = name => boxes().find(each => each.title.includes(name));
 const widthOf = name => box(name).getBoundingClientRect().width / document.querySelector("#graph").clientWidth;
 const clickOn = element => {
   element.scrollIntoView({block: "center"});
@@ -21,11 +21,11 @@ seen.reset = widthOf("allocateLarge");
 const search = document.querySelector("#search");
 search.value = "ALLOCATELARGE";
 search.dispatchEvent(new Event("input"));
-seen.marked = boxes().filter(each => each.classList.contains("match")).map(each => each.textContent);
+seen.marked = boxes().filter(each => each.classList.contains("match")).map(each => each.title.split("\n")[0]);
 seen.matched = parseFloat(document.querySelector("#matched").textContent) / 100;
 
 clickOn(document.querySelector("#invert"));
-seen.underRoot = boxes().filter(each => each.style.top === "20px").map(each => each.textContent);
+seen.underRoot = boxes().filter(each => each.style.top === "20px").map(each => each.title.split("\n")[0]);
 const background = () => getComputedStyle(document.body).backgroundColor;
 const light = background();
 clickOn(document.querySelector("#theme"));

@@ -67,7 +67,7 @@ std::string sample_text(const json::object& sample, std::size_t most_rows, const
                                  ? render::counted(wire::number_at(sample, "gc_pauses"), "pause") + ", " +
                                        render::time_of(sample, "gc_seconds")
                                  : std::string(wire::kUnknown);
-  return fmt::format("{} {} of {}   {} {} of {}   {} {}   {} {}\n\n{}", style.bold("CPU"),
+  return fmt::format("{} {} ({})   {} {} of {}   {} {}   {} {}\n\n{}", style.bold("CPU"),
                      percent(sample.at("process_cpu_percent").to_number<double>()),
                      render::counted(wire::number_at(sample, "processors"), "core"), style.bold("Heap"),
                      render::bytes_of(sample, "heap_used"), render::bytes_of(sample, "heap_max"), style.bold("GC"),
