@@ -47,7 +47,7 @@ struct Reference {
   std::string name;
   std::string descriptor;
 
-  auto operator<=>(const Reference&) const = default;
+  auto operator<=>(const Reference&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0
 };
 
 // Entries are only ever appended: HotSpot merges a redefined class's pool into the old one, and a pool that was

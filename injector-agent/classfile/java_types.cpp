@@ -163,4 +163,12 @@ std::vector<std::string> parameter_signatures(std::string_view method_signature)
   return signatures;
 }
 
+std::string class_name_of(std::string_view descriptor) {
+  const std::size_t dimensions = std::min(descriptor.find_first_not_of('['), descriptor.size());
+  const std::string_view element = descriptor.substr(dimensions);
+  std::string name = element.starts_with('L') ? binary_name(element.substr(1, element.size() - 2)) : java_type(element);
+  for (std::size_t left = dimensions; left > 0; --left) name += "[]";
+  return name;
+}
+
 }  // namespace inject::classfile

@@ -34,6 +34,9 @@ ClassType java_class_type(std::string_view signature, Names names = Names::simpl
 // (I[JLa/B;)V as I, [J and La/B;.
 std::vector<std::string> parameter_signatures(std::string_view method_signature);
 
+// [Ljava/util/Map$Entry; as java.util.Map$Entry[]. It takes any descriptor.
+std::string class_name_of(std::string_view descriptor);
+
 // (I)[J as [J.
 inline std::string result_descriptor(std::string_view method_descriptor) {
   return std::string(method_descriptor.substr(method_descriptor.rfind(')') + 1));

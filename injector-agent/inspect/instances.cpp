@@ -1,6 +1,7 @@
 #include "inspect/instances.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "inspect/class_catalogue.hpp"
 #include "inspect/values/value_renderer.hpp"
@@ -12,7 +13,7 @@ constexpr jlong kExampleTag = -1;
 
 struct Census {
   struct Kind {
-    std::size_t index;  // in the catalogue
+    jclass type;
     std::int64_t count = 0;
     std::int64_t bytes = 0;
   };
@@ -35,36 +36,44 @@ jint JNICALL count_object(jlong class_tag, jlong size, jlong* tag, jint /*length
   return 0;
 }
 
-bool is_below_picked(const jvm::Jni& jni, const ClassCatalogue& catalogue, std::size_t index) {
-  return std::ranges::any_of(catalogue.picked, [&](jclass picked) {
-    return jni->IsAssignableFrom(catalogue.type(index), picked) == JNI_TRUE;
+// A class with its subtypes, or exactly an array class.
+std::vector<jclass> requested_types(Session& session, ClassCatalogue& catalogue) {
+  const jvm::Jni& jni = session.jni();
+  const json::object& request = session.request();
+  const std::string brackets = wire::text_at(request, "brackets");
+  std::set<std::string> arrays;
+  if (request.contains("primitive")) arrays.insert(wire::text_at(request, "primitive") + brackets);
+  if (arrays.empty()) catalogue.pick_requested();
+  for (const wire::LoadedClass& entry : catalogue.table.classes) arrays.insert(entry.name + brackets);
+  std::vector<jclass> types = catalogue.jvmti.loaded_classes(jni);
+  std::erase_if(types, [&](jclass type) {
+    const auto is_above = [&](jclass picked) { return jni->IsAssignableFrom(type, picked) == JNI_TRUE; };
+    return brackets.empty() ? std::ranges::none_of(catalogue.picked, is_above)
+                            : !arrays.contains(catalogue.jvmti.name(type));
   });
+  if (types.empty()) throw Failure(Exit::not_found, "the JVM has never made a " + *arrays.begin());
+  return types;
 }
 
 }  // namespace
 
 void send_subtypes(Session& session) {
   ClassCatalogue catalogue(session);
-  catalogue.pick_requested();
-  for (std::size_t index = 0; index < catalogue.names().size(); ++index) {
-    if (is_below_picked(session.jni(), catalogue, index))
-      session.send({{"type", "subtype"}, {"class", catalogue.names()[index]}});
-  }
+  for (jclass type : requested_types(session, catalogue))
+    session.send({{"type", "subtype"}, {"class", catalogue.jvmti.name(type)}});
 }
 
 void send_instances(Session& session) {
   const jvm::Jni& jni = session.jni();
   ClassCatalogue catalogue(session);
-  catalogue.pick_requested();
   const jvm::Jvmti& jvmti = catalogue.jvmti;  // its tags go with it
   jvmtiCapabilities capabilities{};
   capabilities.can_tag_objects = 1;
   jvmti.require(capabilities);
   Census census{{}, wire::number_at(session.request(), "examples")};
-  for (std::size_t index = 0; index < catalogue.names().size(); ++index) {
-    if (!is_below_picked(jni, catalogue, index)) continue;
-    census.kinds.push_back({index});
-    jvmti.check(jvmti->SetTag(catalogue.type(index), std::ssize(census.kinds)), "SetTag");
+  for (jclass type : requested_types(session, catalogue)) {
+    census.kinds.push_back({type});
+    jvmti.check(jvmti->SetTag(type, std::ssize(census.kinds)), "SetTag");
   }
 
   session.check_wanted();
@@ -77,15 +86,13 @@ void send_instances(Session& session) {
   session.send({{"type", "pause"}, {"seconds", std::chrono::duration<double>(Clock::now() - start).count()}});
 
   std::ranges::stable_sort(census.kinds, std::greater(), &Census::Kind::bytes);
-  for (const auto& [index, count, bytes] : census.kinds) {
-    const auto is_it = [&, type = catalogue.type(index)](jclass picked) {
-      return jni->IsSameObject(type, picked) == JNI_TRUE;
-    };
-    if (count == 0 && (census.kinds[0].count > 0 || std::ranges::none_of(catalogue.picked, is_it))) continue;
-    const wire::LoadedClass entry = catalogue.describe(index);
+  for (const auto& [type, count, bytes] : census.kinds) {
+    if (count == 0 && type != census.kinds[0].type) break;
+    const jvm::LocalFrame frame(jni);
+    const std::uint32_t loader = catalogue.loader_number(jvmti.loader(type));
     session.send({{"type", "instances"},
-                  {"class", entry.name},
-                  {"loader", catalogue.table.loader_of(entry)},
+                  {"class", jvmti.name(type)},
+                  {"loader", catalogue.table.loaders[loader].label},
                   {"count", count},
                   {"bytes", bytes}});
   }

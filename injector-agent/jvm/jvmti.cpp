@@ -45,15 +45,7 @@ std::string Jvmti::signature(jclass type) const {
   return signature.text();
 }
 
-std::string Jvmti::name(jclass type) const {
-  const std::string whole = signature(type);
-  const std::size_t dimensions = whole.find_first_not_of('[');
-  const std::string_view element = std::string_view(whole).substr(dimensions);
-  std::string name = element.starts_with('L') ? classfile::binary_name(element.substr(1, element.size() - 2))
-                                              : classfile::java_type(element);
-  for (std::size_t left = dimensions; left > 0; --left) name += "[]";
-  return name;
-}
+std::string Jvmti::name(jclass type) const { return classfile::class_name_of(signature(type)); }
 
 jobject Jvmti::loader(jclass type) const {
   jobject loader = nullptr;

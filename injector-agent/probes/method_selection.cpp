@@ -108,7 +108,7 @@ void MethodSelection::survey(Survey& survey) {
   is_pattern_ = classes.empty() || name_.query.has_wildcard(members_);
   // What is in a package cannot be told from a class's members until a class has come.
   if (classes.empty() && name_.query.fewest_members == 0 && name_.query.segments.size() > 1) {
-    const std::string& owner = name_.query.segments.end()[-2];
+    const std::string& owner = name_.query.segments[name_.query.segments.size() - 2];
     if (owner == lower_case(owner) && !contains(owner, "*")) members_ = 0;
   }
   std::vector<std::string> names;

@@ -123,7 +123,7 @@ void RecordingProbe::keep_up() {
   const auto now = Clock::now();
   const auto earned =
       static_cast<std::int64_t>(share_ * static_cast<double>(Nanos(now - std::exchange(refilled_, now)).count()));
-  const auto most = std::max(kLeastBurst.count(), static_cast<std::int64_t>(share_ * 1e9));
+  const auto most = std::max<std::int64_t>(kLeastBurst.count(), static_cast<std::int64_t>(share_ * 1e9));
   balance_ += std::min(earned, most - balance_);
   if (!has_budget() || !is_throttled_.exchange(false)) return;
   for (const Site* site : sites()) site->change_gate(Gate::dropping, Gate::open);

@@ -19,6 +19,9 @@ constexpr int kSamplesInAFlood = 40;
 
 constexpr std::size_t kMostFollowed = 200'000;
 
+// A thread draws the distance to its next sample when it starts, and when it takes one.
+thread_local jint drawn_with = kHotSpotsInterval;
+
 class AllocationSampler : public jvm::Listener {
  public:
   AllocationSampler(const jvm::Jvmti& jvmti, bool live_only) : jvmti_(jvmti), live_only_(live_only) {
@@ -29,8 +32,6 @@ class AllocationSampler : public jvm::Listener {
   ~AllocationSampler() override { jvmti_->SetHeapSamplingInterval(kHotSpotsInterval); }
 
   void on_allocation(const jvm::Jni& jni, jthread thread, jobject object, jclass type, jlong bytes) override {
-    // A thread draws the distance to its next sample when it takes one.
-    thread_local jint drawn_with = kHotSpotsInterval;
     const auto size = static_cast<double>(bytes);
     const double objects = -1 / std::expm1(-size / std::exchange(drawn_with, interval_.load()));
     const auto entry = profile.entry_for(jni, jvmti_, jvm::frames_of(jvmti_, thread, 0, StackProfile::kDeepest), type);
@@ -43,6 +44,8 @@ class AllocationSampler : public jvm::Listener {
     if (followed_.size() >= kMostFollowed) throw Cancelled();
     followed_.push_back(std::move(sample));
   }
+
+  void on_thread(const jvm::Jni& /*jni*/, jthread /*thread*/, bool /*starts*/) override { drawn_with = interval_; }
 
   void keep_up(const jvm::Jni& jni) {
     const auto now = Clock::now();
@@ -116,7 +119,7 @@ void profile_allocations(Session& session) {
                   "See whether it is ours with: inject-agent PID status");
   const bool live_only = wire::flag_at(session.request(), "live");
   AllocationSampler sampler(jvmti, live_only);
-  jvm::Events events(jvmti, sampler, {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC});
+  jvm::Events events(jvmti, sampler, {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC});
   session.send({{"type", "ready"}});
   const std::int64_t wanted = wanted_count(session.request());
   for (const auto end = deadline_from_now(session.request());

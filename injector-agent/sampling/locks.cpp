@@ -56,8 +56,8 @@ class LockProfiler : public ProfilingProbe, public jvm::Listener {
 
  private:
   struct Wait {
-    StackProfile::Entry entry;
-    std::int64_t weight;
+    StackProfile::Entry entry{};
+    std::int64_t weight = 0;
     Clock::time_point since;
   };
 

@@ -28,9 +28,9 @@ StackProfile::Entry StackProfile::entry_for(const jvm::Jni& jni, const jvm::Jvmt
       known =
           by_place_.try_emplace({frame.method, frame.location}, static_cast<std::uint32_t>(frames_.size() - 1)).first;
     }
-    key += known->second;
+    key.push_back(known->second);
   }
-  if (std::ssize(frames) >= kDeepest - 1) key += number_of("[deeper frames]");
+  if (std::ssize(frames) >= kDeepest - 1) key.push_back(number_of("[deeper frames]"));
   if (frames_held_ > kMostFramesHeld && !entries_.contains(key)) key = {key[0], number_of("[stacks past the limit]")};
   const auto [entry, is_new] = entries_.try_emplace(key, static_cast<Entry>(totals_.size()));
   if (is_new) {
@@ -52,21 +52,28 @@ void StackProfile::report_progress(Session& session) {
   if (Clock::now() - reported_ < Millis(250)) return;
   reported_ = Clock::now();
   session.send({{"type", "progress"}, {"samples", samples()}});
+  if (reported_ < next_copy_) return;
+  send(session);
+  next_copy_ = Clock::now() + std::max<Clock::duration>(std::chrono::seconds(1), 500 * (Clock::now() - reported_));
 }
 
 void StackProfile::send(Session& session) const {
-  const std::scoped_lock held(lock_);
+  std::unique_lock held(lock_);
+  const std::vector<Frame> named = frames_;
+  std::vector<std::pair<const std::u32string*, Totals>> stacks;  // a key never moves or changes
+  for (const auto& [key, entry] : entries_) stacks.emplace_back(&key, totals_[static_cast<std::size_t>(entry)]);
+  held.unlock();
   json::array frames;
-  for (const auto& [method, text] : frames_) frames.push_back(json::array{method, text});
+  for (const auto& [method, text] : named) frames.push_back(json::array{method, text});
   session.send({{"type", "frames"}, {"frames", std::move(frames)}});
-  for (const auto& [key, entry] : entries_) {
-    const Totals& totals = totals_[static_cast<std::size_t>(entry)];
+  for (const auto& [key, totals] : stacks) {
     if (totals.count == 0) continue;
     json::array numbers;
-    for (const char32_t number : key) numbers.emplace_back(std::uint32_t{number});
+    for (const char32_t number : *key) numbers.emplace_back(std::uint32_t{number});
     session.send(
         {{"type", "stack"}, {"frames", std::move(numbers)}, {"amount", totals.amount}, {"count", totals.count}});
   }
+  session.send({{"type", "profile"}});
 }
 
 std::int64_t Thinner::weigh() {

@@ -21,10 +21,10 @@ class StackProfile {
 
   [[nodiscard]] std::int64_t samples() const { return samples_; }
 
-  // Sends "progress" now and then.
+  // Sends "progress" now and then, and more seldom the profile so far, in case the JVM exits.
   void report_progress(Session& session);
 
-  // As one "frames" message, and a "stack" for each entry that has anything.
+  // As "frames", a "stack" for each entry that has anything, and then "profile".
   void send(Session& session) const;
 
   // Deeper stacks lose their outermost frames.
@@ -60,6 +60,7 @@ class StackProfile {
   std::size_t frames_held_ = 0;
   std::atomic<std::int64_t> samples_ = 0;
   Clock::time_point reported_ = Clock::now();
+  Clock::time_point next_copy_ = Clock::now();
 };
 
 // Lets every event through while they are few, and then a random share that stands for the rest.

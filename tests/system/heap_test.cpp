@@ -26,16 +26,16 @@ TEST_P(Heap, WhyAliveGroupsTheStrongChains) {
   Target target(jdk());
   target.ask("Incidents.leak 100000");
   const Result result = target.tool({"why-alive", "Incidents.User", "--json"});
-  EXPECT_EQ(column(result.records("path"), "/objects"), "[100000,50,29,1,1]");
+  EXPECT_EQ(column(result.records("path"), "/objects"), "[100000,50,28,1,1,1]");
   EXPECT_EQ(json::serialize(result.records("path").at(0).at("steps")),
             R"(["static target.Incidents.SESSIONS","java.util.HashMap","target.Incidents$Session.user"])");
   EXPECT_EQ(result.record("alive").at("without_chain"), 1);
-  EXPECT_THAT(
-      target.tool({"why-alive", "Person"}),
-      AllOf(Prints(" 50  static Incidents.QUEUE → LinkedList → Incidents$User\n"),
-            Prints(" 1  a local variable → Incidents$User\n"),
-            Prints(" 29  static Incidents.chain → Incidents$Link.next → Incidents$Link.admin → Incidents$Admin\n"),
-            Fails(0, "paused for")));
+  EXPECT_THAT(target.tool({"why-alive", "Person"}),
+              AllOf(Prints(" 50  static Incidents.QUEUE → LinkedList → Incidents$User\n"),
+                    Prints(" 1  a local variable → Incidents$User\n"),
+                    Prints(" 28  static Incidents.chain → Incidents$Link.next (repeatedly) → Incidents$Link.admin → "
+                           "Incidents$Admin\n"),
+                    Fails(0, "paused for")));
   EXPECT_THAT(target.tool({"why-alive", "Usre"}), Fails(3, "did you mean"));
   target.expect_unharmed();
 }
@@ -46,6 +46,10 @@ TEST(LargeHeap, APauseOfOverASecondNeedsYes) {
   for (const char* command : {"instances", "why-alive"})
     EXPECT_THAT(target.tool({command, "Marker"}), Fails(2, "--yes"));
   EXPECT_THAT(target.tool({"instances", "Marker", "--yes"}), Prints("250,000"));
+  EXPECT_GT(number_at(target.tool({"instances", "byte[]", "--yes", "--json", "-n", "0"}).record("instances"), "count"),
+            250'000);
+  EXPECT_THAT(target.tool({"why-alive", "[B", "--yes"}),
+              Prints("250,000  static Scenes.KEPT → ArrayList → Scenes$Marker.payload → byte[]\n"));
 }
 
 SUITE_ON_EACH_JDK(AtStartUp);

@@ -2,6 +2,7 @@
 #include "classfile/differences.hpp"
 #include "support/java_sources.hpp"
 #include "support/running.hpp"
+#include "support/system.hpp"
 
 namespace inject::test {
 namespace {
@@ -108,7 +109,9 @@ TEST_P(ProbeSafety, AClassIsProbedAsItLoadsAndIsNotHeld) {
 TEST_P(ProbeSafety, AHitIsGivenUpWhenStackOrMemoryRunsOut) {
   Target target(jdk(), {.options = {"-Xmx16m", "-XX:+UseSerialGC", "-Xss512k"}});
   const std::string sum = target.ask("Calls.callWithNoMemory");
-  Running deep(target, {"watch", "Calls.deep", "--stack", "--budget", "100", "--if", "depth > 0 && thrown != null"});
+  // Under Wine, HotSpot's own lock makes naming a stack a hundred times slower, so there the budget must hold.
+  Running deep(target, {"watch", "Calls.deep", "--stack", "--budget", kProgramSuffix.empty() ? "100" : "1", "--if",
+                        "depth > 0 && thrown != null"});
   Running traced(target, {"trace", "Calls.deep", "--depth", "0"});
   Running timed(target, {"time", "Calls.deep"});
   Running hot(target, {"watch", "Calls.hot"});

@@ -68,7 +68,9 @@ TEST_P(Probes, ConditionsAgreeWithJava) {
   // Under Wine a command takes long to start, so each JDK there takes a share of the cases.
   const std::int64_t step = kProgramSuffix.empty() ? 1 : 7;
   for (std::int64_t each = jdk().release % step; each < cases; each += step) {
-    const std::string condition = target.ask("Conditions.text " + std::to_string(each));
+    std::string condition = target.ask("Conditions.text " + std::to_string(each));
+    if (!kProgramSuffix.empty())
+      std::ranges::replace(condition, '"', '\'');  // Boost.Process does not escape them there
     Running watch(target, {"watch", "Conditions.take", "--depth", "0", "--budget", "100", "--if", condition});
     const std::string expected = target.ask("Conditions.run " + std::to_string(each));
     EXPECT_NE(expected, "[]") << condition;

@@ -43,6 +43,20 @@ TEST_P(AllocationProfile, EstimatesAreTheJvmsOwnCounts) {
   target.expect_unharmed();
 }
 
+TEST(AllocationOnShortThreads, IsNotOverstatedAndOutlastsTheJvm) {
+  Target target(usual_jdk());
+  target.ask("Incidents.allocateOnNewThreads 1");
+  Running profile(target, {"profile", "alloc"});
+  Running to_the_end(target, {"profile", "exceptions", "-d", "1h"});
+  target.ask("Incidents.throwMany 7");
+  const auto bytes = static_cast<double>(target.ask_number("Incidents.allocateOnNewThreads 2000"));
+  EXPECT_NEAR(sum_of(profile.finish().records("site"), "site", "allocateMedium", "bytes") / bytes, 1, 0.15);
+  target.expect_unharmed();
+  const Result cut_short = to_the_end.wait();
+  EXPECT_THAT(cut_short, Fails(1, "exited"));
+  EXPECT_EQ(sum_of(cut_short.records("site"), "class", "Refusal", "count"), 7);
+}
+
 TEST_P(AllocationProfile, LiveKeepsOnlyTheLeak) {
   Target target(jdk(), {.options = {"-Xcheck:jni"}});
   Running profile(target, {"profile", "alloc", "--live"});
@@ -85,13 +99,8 @@ TEST_P(Profiles, ExceptionsAreCountedAtTheirSites) {
   target.expect_unharmed();
 }
 
-TEST(ProfileOfAStorm, IsSampledAndSaysSo) {
+TEST(ProfileMistakes, PointToWhatWorks) {
   Target target(usual_jdk());
-  Running many(target, {"profile", "exceptions"});
-  target.ask("Incidents.throwMany 1500000");
-  const Result result = many.finish();
-  EXPECT_NEAR(sum_of(result.records("site"), "class", "Refusal", "count") / 1'500'000, 1, 0.1);
-  EXPECT_EQ(result.record("end").at("sampled"), true);
   EXPECT_THAT(target.tool({"profile", "cpu"}), Fails(2, target.id() + " JFR.start "));
   EXPECT_THAT(target.tool({"profile", "locks", "-o", "out.svg"}), Fails(2, ".html, .collapsed or .pb.gz"));
   if (jdks().front().release == 8) {

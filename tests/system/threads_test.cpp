@@ -105,6 +105,11 @@ TEST_P(VirtualThreads, AreListedAndGrouped) {
   EXPECT_EQ(occurrences(column(target.tool({"threads", "--json"}).records("thread"), "/virtual"), "true"), 50U);
   EXPECT_THAT(target.tool({"threads"}),
               AllOf(Prints(" and 47 more  virtual, "), Prints("at target.Incidents.forever(")));
+  target.ask("Incidents.startMounted");
+  const Result mounted = target.tool({"threads", "--json"});
+  EXPECT_THAT(column(mounted.records("thread"), "/name"), Not(HasSubstr("tid=")));
+  EXPECT_EQ(occurrences(column(mounted.records("thread"), "/virtual"), "true"), 51U);
+  target.ask("Incidents.stopBusy");
   target.expect_unharmed();
 }
 

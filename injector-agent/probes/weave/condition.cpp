@@ -15,7 +15,6 @@ namespace {
 
 using namespace classfile;
 using wire::Expression;
-using Sort = Operand::Sort;
 
 // The answers of InjectAgentValues.compare and matches.
 enum Answer : std::int16_t { kLess = 1, kEqual = 2, kGreater = 4, kDifferent = 8, kAnyAnswer = 15 };

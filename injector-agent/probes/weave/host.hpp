@@ -29,14 +29,14 @@ struct Shown {
   std::string name;
   std::string descriptor;
 
-  auto operator<=>(const Shown&) const = default;
+  auto operator<=>(const Shown&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0
 };
 
 struct CallSite {
   classfile::Reference callee;
   int line = 0;
 
-  auto operator<=>(const CallSite&) const = default;
+  auto operator<=>(const CallSite&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0
 };
 
 // What a place in the code hands to the agent. Equal shapes are one site, whichever loader or version they are in.
@@ -48,7 +48,7 @@ struct SiteShape {
   std::vector<Shown> values{};
   std::vector<CallSite> calls{};  // of a traced method; or the watched field, as the code names it
 
-  auto operator<=>(const SiteShape&) const = default;
+  auto operator<=>(const SiteShape&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0
 };
 
 struct KnownClass {

@@ -55,7 +55,6 @@ std::string Operands::type_text(const Operand& operand) {
 }
 
 Operand::Sort Operands::sort_of(const Operand& operand) {
-  using Sort = Operand::Sort;
   constexpr auto kNumberBoxes =
       std::to_array<std::string_view>({"Integer", "Long", "Short", "Byte", "Character", "Double", "Float"});
   const std::string& descriptor = operand.descriptor;

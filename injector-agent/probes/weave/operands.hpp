@@ -15,6 +15,8 @@ struct Operand {
   [[nodiscard]] bool is_object() const { return held ? held->type.opcode_offset() == 4 : descriptor.size() != 1; }
 };
 
+using Sort = Operand::Sort;
+
 // Thrown for a name in Scope::absent.
 class AbsentOperand : public std::exception {};
 

@@ -117,6 +117,15 @@ TEST(StalledReader, HoldsUpNoCallAndOutlastsNoDuration) {
   target.expect_unharmed();
 }
 
+TEST(ProfileOfAStorm, IsSampledAndSaysSo) {
+  Target target(usual_jdk());
+  Running many(target, {"profile", "exceptions"});
+  target.ask("Incidents.throwMany 3000000");
+  const Result result = many.finish();
+  EXPECT_NEAR(real_at(result.records("site").at(0), "count") / 3'000'000, 1, 0.1);
+  EXPECT_EQ(result.record("end").at("sampled"), true);
+}
+
 TEST(ManyProbes, AThousandCyclesKeepMemoryBounded) {
   Target target(usual_jdk(), {.options = {"-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-Xint"}});
   target.ask("Shapes.areas");

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "classes/live_classes.hpp"
+#include "heap/objects_request.hpp"
 #include "heap/pause.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
 #include "render/value.hpp"
-#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -26,9 +26,7 @@ std::string instances_text(const std::vector<json::object>& records, const rende
 
 void run_instances(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  wire::ClassQuery query = wire::TypedName::parse(arguments.operands[0]).query;
-  query.fewest_members = query.most_members = 0;
-  json::object request = class_request(invocation, "instances", query, true);
+  json::object request = objects_request(invocation, "instances");
   request["examples"] = arguments.number("count", 0, 1000).value_or(3);
   request["depth"] = arguments.number("depth", 0, 32).value_or(2);
   request["limit"] = arguments.number("limit", 1, 100'000).value_or(20);

@@ -30,7 +30,7 @@ struct ProfileKind {
 constexpr auto kProfileKinds = std::to_array<ProfileKind>({
     {"alloc", "Allocations", "alloc_space", "bytes", "bytes", ""},
     {"locks", "Time blocked", "delay", "nanoseconds", "nanos",
-     "a wait that has already begun is not seen; threads shows those"},
+     "a wait that has already begun is not seen, nor one for the lock after a notify or signal; threads shows those"},
     {"exceptions", "Exceptions", "exceptions", "count", "count",
      "compiled code can throw NullPointerException, ArithmeticException, ArrayIndexOutOfBoundsException, "
      "ArrayStoreException and "
@@ -154,6 +154,7 @@ void run_profile(Invocation& invocation) {
   request["live"] = live_only;
   Profile profile{live_only ? "Allocations that are still alive" : kind.title, live_only ? "inuse_space" : kind.measure,
                   kind.unit};
+  Profile arriving = profile;
   auto start = Clock::now();
   ProbeOutput how{"", ""};
   how.caveat = kind.caveat;
@@ -164,15 +165,28 @@ void run_profile(Invocation& invocation) {
       return output.progress(fmt::format("profiling: {} in {}; Ctrl-C ends it",
                                          render::counted(wire::number_at(record, "samples"), "sample"),
                                          render::time_span(seconds)));
-    if (profile.seconds == 0) profile.seconds = seconds;
-    if (record.at("type") == "pause") profile.seconds -= record.at("seconds").to_number<double>();
-    record.at("type") == "pause" ? report_pause(output, record.at("seconds").to_number<double>())
-                                 : take_record(record, profile);
+    if (record.at("type") == "pause") {
+      start += std::chrono::duration_cast<Clock::duration>(
+          std::chrono::duration<double>(record.at("seconds").to_number<double>()));
+      return report_pause(output, record.at("seconds").to_number<double>());
+    }
+    if (record.at("type") != "profile") return take_record(record, arriving);
+    profile.frames = std::exchange(arriving.frames, {});
+    profile.stacks = std::exchange(arriving.stacks, {});
+    profile.seconds = seconds;
+  };
+  bool is_reported = false;
+  const auto report = [&] {
+    is_reported = true;
+    const std::vector<json::object> sites = sites_of(profile, kind);
+    if (file) file->write([&](platform::File& opened) { write(profile, opened); });
+    output.emit(sites, [&] { return sites_text(sites, profile, kind, most_rows, output.style()); });
+    if (file)
+      output.emit(json::object{{"type", "file"}, {"path", valid_utf8(to_text(file->path()))}},
+                  [&] { return "\nWrote " + printable_line(to_text(file->path())) + "\n"; });
   };
   how.before_end = [&](const json::object& end) {
-    if (file) file->write([&](platform::File& opened) { write(profile, opened); });
-    const std::vector<json::object> sites = sites_of(profile, kind);
-    output.emit(sites, [&] { return sites_text(sites, profile, kind, most_rows, output.style()); });
+    report();
     if (wire::flag_at(end, "sampled"))
       output.note("these are estimates, from " + render::counted(wire::number_at(end, "hits"), "sample"));
     if (kind.name == "alloc" && wire::number_at(end, "hits") < 100)
@@ -181,11 +195,15 @@ void run_profile(Invocation& invocation) {
           "longer.");
     if (wire::number_at(end, "dropped") > 0)
       output.note(render::counted(wire::number_at(end, "dropped"), "sample") + " had to be left out");
-    if (file)
-      output.emit(json::object{{"type", "file"}, {"path", valid_utf8(to_text(file->path()))}},
-                  [&] { return "\nWrote " + printable_line(to_text(file->path())) + "\n"; });
   };
-  run_probe_command(invocation, std::move(request), how);
+  try {
+    run_probe_command(invocation, std::move(request), how);
+  } catch (const Failure&) {
+    if (is_reported || profile.stacks.empty()) throw;
+    report();
+    output.note("that is the profile as it last came, and it lacks what happened since");
+    throw;
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "agent/embedded.hpp"
 #include "base/printable.hpp"
+#include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "invocation.hpp"
 #include "output_file.hpp"
@@ -23,6 +24,9 @@ void run_save_agent(Invocation& invocation) {
   std::error_code unknown;
   const OutputFile file(fs::is_directory(typed, unknown) ? typed / agent.name : typed,
                         existing_files(invocation.arguments));
+  if (contains(to_text(file.path()), "="))
+    throw invocation.arguments.usage_error(
+        "the JVM takes an agent's path to end at the first '=', so choose one without");
   file.write([&](platform::File& opened) { opened.write(agent.bytes); });
   // It holds nothing private, and the JVM's user must be able to read it.
   fs::permissions(file.path(), fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);

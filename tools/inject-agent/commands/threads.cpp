@@ -185,12 +185,14 @@ std::string threads_text(const ThreadDump& dump, std::size_t most_frames, const 
   }
   const std::vector<ThreadGroup> groups = grouped_threads(dump);
   for (const ThreadGroup& group : groups) text += group_text(group, most_frames, style);
-  return text +
-         fmt::format("{} in {}; {}.\n", render::counted(std::ssize(dump.threads), "thread"),
-                     render::counted(std::ssize(groups) + std::ssize(dump.deadlocks), "group"),
-                     dump.deadlocks.empty()
-                         ? "no deadlock"
-                         : style.alarm(render::counted(std::ssize(dump.deadlocks), "deadlock") + ", at the top"));
+  return text + fmt::format(
+                    "{} in {}; {}.\n", render::counted(std::ssize(dump.threads), "thread"),
+                    render::counted(std::ssize(groups) + std::ssize(dump.deadlocks), "group"),
+                    dump.deadlocks.empty()
+                        ? std::string(std::ranges::any_of(dump.threads, &JavaThread::is_virtual)
+                                          ? "no deadlock among the platform threads, and virtual ones cannot be checked"
+                                          : "no deadlock")
+                        : style.alarm(render::counted(std::ssize(dump.deadlocks), "deadlock") + ", at the top"));
 }
 
 void run_threads(Invocation& invocation) {

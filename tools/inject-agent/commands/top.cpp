@@ -37,7 +37,7 @@ std::string brief_frame(const std::string& frame) {
 
 std::string frame_cell(const json::object& thread, const render::Style& style) {
   if (!thread.contains("frame")) return "";
-  const std::string frame = brief_frame(render::text_of(thread, "frame"));
+  std::string frame = brief_frame(render::text_of(thread, "frame"));
   if (!thread.contains("own_frame") || thread.at("own_frame") == thread.at("frame")) return frame;
   return frame.substr(0, frame.find('(')) + style.dim(" ← ") + brief_frame(render::text_of(thread, "own_frame"));
 }
@@ -86,9 +86,9 @@ class TopScreen {
 
   // False once the user has asked to quit.
   bool attend() {
-    const auto key = screen_.key();
-    if (key == 'c' || key == 'a' || key == 'n') order_ = static_cast<Order>(*key);
-    if (key || platform::terminal_size() != drawn_for_) draw();
+    const char key = screen_.key().value_or(0);
+    if (key == 'c' || key == 'a' || key == 'n') order_ = static_cast<Order>(key);
+    if (key != 0 || platform::terminal_size() != drawn_for_) draw();
     return key != 'q' && key != 'Q';
   }
 
@@ -130,11 +130,10 @@ void run_top(Invocation& invocation) {
   const auto pauses_now = [&] {
     return attach::figures_of(attach::usable_counters(invocation.jvm().process())).all_gc_pauses();
   };
+  const Millis half_the_run = std::max(arguments.duration("duration").value_or(Millis::max()) / 2, Millis(1));
+  const Millis interval = arguments.duration("interval").value_or(std::min(half_the_run, Millis(1000)));
   RunLimits limits(invocation);
-  AgentCommand command(invocation,
-                       {{"type", "top"},
-                        {"rows", rows},
-                        {"interval_millis", arguments.duration("interval").value_or(Millis(1000)).count()}});
+  AgentCommand command(invocation, {{"type", "top"}, {"rows", rows}, {"interval_millis", interval.count()}});
   std::optional<TopScreen> screen;
   command.while_waiting = [&] {
     if (screen && !screen->attend()) limits.stop();

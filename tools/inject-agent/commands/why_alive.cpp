@@ -6,11 +6,11 @@
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "classes/live_classes.hpp"
+#include "heap/objects_request.hpp"
 #include "heap/pause.hpp"
 #include "heap/retainers.hpp"
 #include "render/table.hpp"
 #include "render/units.hpp"
-#include "wire/typed_name.hpp"
 
 namespace inject::tool {
 namespace {
@@ -42,25 +42,18 @@ std::string chains_text(const Retainers& found, const render::Style& style) {
   if (rest > 0) table.add({render::grouped(rest), style.dim("other chains; --top N shows more")});
   if (found.without_chain > 0)
     table.add({render::grouped(found.without_chain),
-               style.dim("no strong chain: weak or soft references, a pending finaliser, or the JVM itself")});
+               style.dim("no strong chain: weak or soft references, a pending finaliser, the JVM itself, or on JDK 21 "
+                         "a parked virtual thread")});
   return table.with_titles(style);
-}
-
-// Asked of the agent, so that a slip in the name costs no pause.
-std::set<std::string> classes_meant(Invocation& invocation) {
-  wire::ClassQuery query = wire::TypedName::parse(invocation.arguments.operands[0]).query;
-  query.fewest_members = query.most_members = 0;
-  json::object request = class_request(invocation, "subtypes", query, true);
-  std::set<std::string> names;
-  for (const json::object& record : AgentCommand(invocation, std::move(request)).records())
-    names.insert(wire::text_at(record, "class"));
-  return names;
 }
 
 void run_why_alive(Invocation& invocation) {
   render::Output& output = invocation.output;
   const auto most_chains = static_cast<std::size_t>(invocation.arguments.number("top").value_or(10));
-  const std::set<std::string> names = classes_meant(invocation);
+  std::set<std::string> names;
+  // Asked of the agent, so that a slip in the name costs no pause.
+  for (const json::object& record : AgentCommand(invocation, objects_request(invocation, "subtypes")).records())
+    names.insert(wire::text_at(record, "class"));
   confirm_pause(invocation, "a full collection and a walk of the heap");
   const attach::PrivateDump dump(invocation.jvm(), invocation.path_in_jvm("via"),
                                  [&](std::string_view, std::uint64_t done, std::uint64_t) {

@@ -153,8 +153,10 @@ void HeapGraph::link_classes() {
   constexpr std::size_t kDeepestHierarchy = 1000;
   for (auto& [address, type] : classes) {
     const std::string_view name = texts_[class_names_[address]];
-    type.name =
-        name.starts_with('[') ? classfile::java_type(name, classfile::Names::qualified) : classfile::binary_name(name);
+    type.name = name.starts_with('[') ? classfile::class_name_of(name) : classfile::binary_name(name);
+    if (const std::size_t kind = std::string_view("ZCFDBSIJ").find(name.empty() ? ' ' : name.back());
+        name.size() == 2 && name[0] == '[' && kind < 8)
+      primitive_arrays_.at(kind + 4) = &type;
     if (const std::size_t suffix = type.name.rfind("+0x"); suffix != std::string::npos)
       type.name[suffix] = '/';  // of a hidden class
     type.node = index_.find(address);
@@ -191,7 +193,8 @@ HeapGraph::HeapGraph(std::string_view dump) : dump_(dump) {
 
 const HeapGraph::Class* HeapGraph::class_of(Node node) const {
   const char* record = dump_.data() + offsets_[number(node)];
-  if (*record == kPrimitiveArray) return nullptr;
+  if (*record == kPrimitiveArray)
+    return primitive_arrays_[static_cast<std::uint8_t>(record[17]) % primitive_arrays_.size()];
   const auto address = big_endian<std::uint64_t>(record + (*record == kClassDump ? 1 : *record == kInstance ? 13 : 17));
   auto& [cached_address, cached] = recent_classes_[address / 8 % recent_classes_.size()];
   if (cached == nullptr || cached_address != address) {

@@ -33,7 +33,7 @@ class AddressIndex {
   }
 
  private:
-  static constexpr std::size_t kWordSpan = 64 * 8;
+  static constexpr std::size_t kWordSpan = 512;  // 64 bits, of 8 bytes each
   static constexpr std::size_t kWords = 2048;
 
   struct Word {
@@ -101,15 +101,15 @@ class HeapGraph {
   [[nodiscard]] Node find(std::uint64_t address) const { return address == 0 ? Node::none : index_.find(address); }
   [[nodiscard]] bool is_class(Node node) const { return dump_[offsets_[number(node)]] == kClassDump; }
 
-  // For a class, itself. Null for an array of primitives.
+  // For a class, itself. Null if the dump lacks it.
   [[nodiscard]] const Class* class_of(Node node) const;
 
   // Calls `visit(Node, Edge)` for each strong reference.
   template <class Visit>
   void for_each_reference(Node node, Visit visit) const {
-    const Class* type = class_of(node);
-    if (type == nullptr) return;
     const char* record = dump_.data() + offsets_[number(node)];
+    const Class* type = *record == kPrimitiveArray ? nullptr : class_of(node);
+    if (type == nullptr) return;
     const auto follow = [&](std::uint64_t address, std::size_t edge) {
       if (const Node target = find(address); target != Node::none) visit(target, static_cast<Edge>(edge));
     };
@@ -156,6 +156,7 @@ class HeapGraph {
   std::vector<std::string_view> segments_;
   std::unordered_map<std::uint64_t, std::string_view> texts_;
   std::unordered_map<std::uint64_t, std::uint64_t> class_names_;
+  std::array<const Class*, 12> primitive_arrays_{};  // by the format's number for their elements
   AddressIndex index_;
   std::vector<std::uint64_t> offsets_;
   mutable std::vector<std::pair<std::uint64_t, const Class*>> recent_classes_{1024};

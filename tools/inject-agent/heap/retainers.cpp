@@ -160,7 +160,9 @@ class RetainerSearch {
     Prefix earlier = prefix;
     for (int left = step.is_collection ? 0 : kLongestLoop; left > 0 && earlier != Prefix::unknown;
          --left, earlier = step_of(earlier).before) {
-      if (step_of(earlier).text == step.text) return entry->second = earlier;
+      const std::string repeated = step.text + " (repeatedly)";
+      if (step_of(earlier).text == step.text || step_of(earlier).text == repeated)
+        return entry->second = with_step({step_of(earlier).before, repeated});
     }
     return entry->second = with_step(std::move(step));
   }

@@ -77,7 +77,7 @@ struct Negation : seq<Token<one<'!'>>, Unary> {};
 struct Unary : sor<Negation, seq<Token<one<'('>>, Any, Needed<Token<one<')'>>, kRound>>, Test, Missing<kValue>> {};
 struct All : list<Unary, Token<two<'&'>>> {};
 struct Any : list<All, Token<two<'|'>>> {};
-struct Whole : seq<Gap, Any, Needed<eof, kOperator>> {};
+struct Whole : seq<Gap, Any, Needed<tao::pegtl::eof, kOperator>> {};
 
 template <class Rule>
 using Kept = parse_tree::selector<Rule, parse_tree::store_content::on<Name, Number, Text, Arguments, Member, Element,
@@ -144,7 +144,7 @@ Expression member_of(Expression holder, const Node& member) {
   const auto& arguments = member.children[1]->children;
   if (!arguments.empty() && (name == "contains" || name == "startsWith" || name == "endsWith" || name == "equals"))
     return {Kind::call, name, at, {std::move(holder), expression_of(*arguments[0])}};
-  const Expression length{Kind::field, "length", at, {std::move(holder)}};
+  Expression length{Kind::field, "length", at, {std::move(holder)}};
   if (arguments.empty() && name == "length") return length;
   throw Slip{at, fmt::format("a condition cannot call {}, as it never runs the application's code", name),
              "Name the field itself, even a private one: order.total, list.size, thrown.message."};

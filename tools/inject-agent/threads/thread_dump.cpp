@@ -32,7 +32,7 @@ std::string_view take_line(std::string_view& text) {
 std::optional<JavaThread> take_header(std::string_view& text) {
   const char* start = text.data() + 1;
   std::string_view line;
-  while (!text.empty() && !(contains(line = take_line(text), " tid=0x") && contains(line, " nid="))) {
+  while (!text.empty() && !(contains(line = take_line(text), " tid=0x") && contains(line, "prio="))) {
   }
   const std::size_t quote = line.rfind('"');
   if (quote == std::string_view::npos || line.data() + quote < start || !line.substr(quote).starts_with("\" #"))
@@ -48,7 +48,11 @@ std::optional<JavaThread> take_header(std::string_view& text) {
   return thread;
 }
 
+std::string initialisation_of(std::string_view class_name) { return "the initialisation of " + valid_utf8(class_name); }
+
 void read_lock_line(std::string_view line, JavaThread& thread) {
+  if (const auto name = value_after(line, "- waiting on the Class initialization monitor for "))
+    thread.waits_for = {Lock::Kind::monitor, initialisation_of(*name), "java.lang.Class"};
   constexpr auto kWaits =
       std::to_array<std::pair<std::string_view, Lock::Kind>>({{"- waiting to lock <", Lock::Kind::monitor},
                                                               {"- waiting to re-lock in wait() <", Lock::Kind::monitor},
@@ -62,6 +66,8 @@ void read_lock_line(std::string_view line, JavaThread& thread) {
     if (line.starts_with(start) && !thread.waits_for)
       thread.waits_for = {kind, identity, valid_utf8(text_between(line, "(a ", ")"))};
   }
+  // JDK 8 writes the same for one that has been notified, and now needs the monitor.
+  if (thread.waits_for && thread.state == "BLOCKED") thread.waits_for->kind = Lock::Kind::monitor;
 }
 
 void find_monitor_owners(std::span<JavaThread> threads) {
@@ -84,6 +90,10 @@ void find_monitor_owners(std::span<JavaThread> threads) {
 std::vector<std::size_t> read_deadlock(std::string_view section, std::vector<JavaThread>& threads) {
   constexpr std::string_view kHeldBy = "which is held by \"";
   section = section.substr(0, section.find("\nJava stack information"));
+  const std::string_view whole = section;
+  const auto holds_one_of_them = [&](const JavaThread& thread) {
+    return std::ranges::any_of(thread.holds, [&](const std::string& identity) { return contains(whole, identity); });
+  };
   std::vector<std::size_t> chain;
   std::string holder;
   for (std::size_t at = 0; (at = section.find(kHeldBy)) != std::string_view::npos;) {
@@ -93,15 +103,21 @@ std::vector<std::size_t> read_deadlock(std::string_view section, std::vector<Jav
     section.remove_prefix(at + kHeldBy.size());
     holder = valid_utf8(section.substr(0, std::min(section.find("\"\n"), section.find("\"\r\n"))));
     const std::string names = valid_utf8(entry);
+    std::optional<std::size_t> best;
     for (std::size_t index = 0; index < threads.size(); ++index) {
-      JavaThread& thread = threads[index];
-      if (!thread.waits_for || thread.waits_for->identity != identity || !contains(names, "\"" + thread.name + "\":"))
-        continue;
-      thread.waits_for->owner = holder;
-      chain.push_back(index);
-      break;
+      const JavaThread& thread = threads[index];
+      const bool fits =
+          thread.waits_for && thread.waits_for->identity == identity && contains(names, "\"" + thread.name + "\":");
+      if (fits && std::ranges::count(chain, index) == 0 && (!best || holds_one_of_them(thread))) best = index;
     }
+    if (!best) continue;
+    threads[*best].waits_for.value().owner = holder;
+    chain.push_back(*best);
   }
+  // Names may repeat, but in a cycle of monitors each member holds one.
+  if (!contains(whole, "ownable synchronizer") &&
+      std::ranges::count_if(chain, [&](std::size_t index) { return holds_one_of_them(threads[index]); }) > 1)
+    std::erase_if(chain, [&](std::size_t index) { return !holds_one_of_them(threads[index]); });
   const auto first = std::ranges::find(chain, holder, [&](std::size_t index) { return threads[index].name; });
   return {first == chain.end() ? chain.begin() : first, chain.end()};
 }
@@ -137,7 +153,7 @@ void read_listed_locks(const json::object& listed, JavaThread& thread) {
 
 ThreadDump ThreadDump::parse(std::string_view text) {
   ThreadDump dump;
-  const std::size_t end = std::min(text.find("\nJNI global ref", text.rfind(" nid=")), text.size());
+  const std::size_t end = std::min(text.find("\nJNI global ref", text.rfind(" tid=0x")), text.size());
   std::string_view verdicts = text.substr(end);
   JavaThread* thread = nullptr;
   for (std::string_view rest = text.substr(0, end); !rest.empty();) {
@@ -150,6 +166,9 @@ ThreadDump ThreadDump::parse(std::string_view text) {
     if (line.starts_with("Mounted virtual thread")) thread = nullptr;
     if (thread == nullptr) continue;
     if (line.starts_with("at ")) thread->frames.push_back(wire::without_module(valid_utf8(line.substr(3))));
+    if (line.starts_with("Carrying virtual thread ")) thread->state = "RUNNABLE";
+    if (line.starts_with("at ") && contains(line, ".<clinit>("))
+      thread->holds.push_back(initialisation_of(line.substr(3, line.find(".<clinit>(") - 3)));
     if (line.starts_with("- ")) read_lock_line(line, *thread);
     if (line.starts_with("java.lang.Thread.State: ")) thread->state = text_between(line, ": ", " ");
   }

@@ -135,6 +135,20 @@ final class Incidents {
         return "started";
     }
 
+    /** One that stays on its carrier. */
+    static String startMounted() throws Exception {
+        busy = true;
+        CountDownLatch running = new CountDownLatch(1);
+        Runnable spin = () -> {
+            for (running.countDown(); busy;) {
+                Hot.sink++;
+            }
+        };
+        Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, spin);
+        running.await();
+        return "mounted";
+    }
+
     static String startBusy() {
         busy = true;
         Scenes.start("spinner", () -> {
@@ -188,6 +202,20 @@ final class Incidents {
             }
         }
         return "[" + bytes[0] + "," + bytes[1] + "," + bytes[2] + "]";
+    }
+
+    /** Each thread allocates little, so most of its samples are its first. Answers with the bytes. */
+    static long allocateOnNewThreads(String count) throws InterruptedException {
+        AtomicLong bytes = new AtomicLong();
+        for (int left = Integer.parseInt(count); left > 0; left--) {
+            Scenes.start("request", () -> {
+                long before = allocatedBytes();
+                allocateMedium();
+                bytes.addAndGet(allocatedBytes() - before);
+            }).join();
+            Calls.sleep(1);
+        }
+        return bytes.get();
     }
 
     static int leakAmongGarbage(String megabytes) {
