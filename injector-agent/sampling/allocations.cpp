@@ -14,7 +14,7 @@ namespace {
 constexpr jint kHotSpotsInterval = 512 << 10;
 constexpr jint kShortestInterval = 32 << 10;
 constexpr jint kLongestInterval = 64 << 20;
-constexpr double kSamplesASecond = 700;
+constexpr double kSamplesASecond = 500;
 constexpr int kSamplesInAFlood = 40;
 
 constexpr std::size_t kMostFollowed = 200'000;
