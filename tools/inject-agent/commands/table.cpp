@@ -48,11 +48,33 @@ namespace inject::tool {
   COMMAND(stop)
 
 #define INJECT_DECLARE(name) Command name##_command();
-#define INJECT_DESCRIBE(name) name##_command(),
 INJECT_COMMANDS(INJECT_DECLARE)
 
+namespace {
+
+// A command is described only when it is asked for, as describing all would slow a short run by a thirtieth.
+struct TableEntry {
+  std::string_view identifier;
+  const Command& (*command)();
+};
+
+template <Command (*Describe)()>
+const Command& described_once() {
+  static const Command command = Describe();
+  return command;
+}
+
+#define INJECT_ENTRY(name) TableEntry{#name, described_once<name##_command>},
+constexpr std::array kTable{INJECT_COMMANDS(INJECT_ENTRY)};
+
+}  // namespace
+
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands{INJECT_COMMANDS(INJECT_DESCRIBE)};
+  static const std::vector<Command> commands = [] {
+    std::vector<Command> all;
+    for (const TableEntry& entry : kTable) all.push_back(entry.command());
+    return all;
+  }();
   return commands;
 }
 
@@ -74,8 +96,10 @@ std::span<const Option> common_options() {
 }
 
 const Command* find_command(std::string_view name) {
-  for (const Command& command : all_commands()) {
-    if (equal_ignoring_case(command.name, name)) return &command;
+  for (const auto& [identifier, command] : kTable) {
+    // A name and its identifier differ only from the fourth letter on, as in why-alive and why_alive.
+    if (equal_ignoring_case(identifier.substr(0, 3), name.substr(0, 3)) && equal_ignoring_case(command().name, name))
+      return &command();
   }
   return nullptr;
 }
