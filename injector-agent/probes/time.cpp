@@ -16,6 +16,9 @@ namespace {
 constexpr double kTimedASecond = 100'000;
 constexpr double kLeastTimedASecond = 500;  // of one method
 
+// A sample that took this long stands for no other call, even if the ticker was held up with it.
+constexpr std::int64_t kAlwaysSlowNanos = 3'000'000;
+
 // Up to this --count every call is timed, so that the command ends on the very call.
 constexpr std::int64_t kMostCountedOneByOne = 1'000'000;
 
@@ -57,9 +60,9 @@ class TimeProbe : public Probe {
     const bool is_untimed = gate == Gate::untimed;
     const std::int64_t nanos =
         std::max<std::int64_t>(is_untimed ? std::chrono::nanoseconds(ticker->since(measure)).count() : measure, 0);
-    const bool stands_alone = is_untimed
-                                  ? SharedMemory::instance().tick - 2 >= measure
-                                  : halvings == 0 || ticker->has_ticked_twice_in(std::chrono::nanoseconds(nanos));
+    const bool stands_alone = is_untimed ? SharedMemory::instance().tick - 2 >= measure
+                                         : halvings == 0 || nanos > kAlwaysSlowNanos ||
+                                               ticker->has_ticked_twice_in(std::chrono::nanoseconds(nanos));
     auto& timed = static_cast<TimedSite&>(site);
     const std::scoped_lock held(timed.lock);
     timed.failures += failed ? 1 : 0;

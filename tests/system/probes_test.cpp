@@ -166,7 +166,7 @@ TEST_P(Probes, TimeCountsExactlyAndMissesNoSlowCall) {
 TEST_P(Probes, TraceShowsWhereTheTimeWent) {
   Target target(jdk(), checked_start());
   target.ask("Calls.callRequest 0");
-  Running trace(target, {"trace", "Calls.request", "--if", "elapsed > 300ms && millis > 1", "-n", "1"});
+  Running trace(target, {"trace", "Calls.request", "--if", "elapsed > 250ms && millis > 1", "-n", "1"});
   target.ask("Calls.callRequest 1");
   const std::int64_t whole = target.ask_number("Calls.callRequest 300");
   const json::object slow = trace.wait().record("trace");

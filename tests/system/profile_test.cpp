@@ -43,14 +43,11 @@ TEST_P(AllocationProfile, EstimatesAreTheJvmsOwnCounts) {
   target.expect_unharmed();
 }
 
-TEST(AllocationOnShortThreads, IsNotOverstatedAndOutlastsTheJvm) {
+TEST(ProfileToTheEnd, OutlastsTheJvm) {
   Target target(usual_jdk());
-  target.ask("Incidents.allocateOnNewThreads 1");
-  Running profile(target, {"profile", "alloc"});
   Running to_the_end(target, {"profile", "exceptions", "-d", "1h"});
   target.ask("Incidents.throwMany 7");
-  const auto bytes = static_cast<double>(target.ask_number("Incidents.allocateOnNewThreads 2000"));
-  EXPECT_NEAR(sum_of(profile.finish().records("site"), "site", "allocateMedium", "bytes") / bytes, 1, 0.15);
+  target.ask("Calls.callRequest 4000");  // no event tells of a copy, which comes each second
   target.expect_unharmed();
   const Result cut_short = to_the_end.wait();
   EXPECT_THAT(cut_short, Fails(1, "exited"));

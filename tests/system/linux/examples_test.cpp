@@ -34,11 +34,12 @@ TEST(ExamplesFleet, TheReadmesTourFindsWhatItSays) {
        split(std::string_view(readme).substr(tour, readme.find("\n## ", tour) - tour), "\n")) {
     if (line.starts_with("inject-agent ") || line.starts_with("sed ")) script.append(line).append("\n");
   }
-  EXPECT_THAT(in_shell(script, folder),
-              AllOf(Prints("Taxes.on(long, String)"), Prints("─ Taxes.askTaxService"),
-                    Prints("  country = \"BR\"\n  known = null"), Prints("Restored com.shop.Taxes"),
-                    Prints("Inventory  com.shop.Inventory.reserve("),
-                    Prints("static Sessions.CACHE → ConcurrentHashMap → Sessions$Session.order → Order")));
+  const Result result = in_shell(script, folder);
+  EXPECT_THAT(result.out, testing::ContainsRegex("[0-9]  Inventory +com.shop.Inventory.reserve"));
+  EXPECT_THAT(result, AllOf(Prints("Taxes.on(long, String)"), Prints("─ Taxes.askTaxService"),
+                            Prints("  country = \"BR\"\n  known = null"), Prints("Restored com.shop.Taxes"),
+
+                            Prints("static Sessions.CACHE → ConcurrentHashMap → Sessions$Session.order → Order")));
 }
 
 TEST(Examples, OfTheAgentsCommandsWork) {
