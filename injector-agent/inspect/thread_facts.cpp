@@ -23,9 +23,7 @@ class ThreadAccounts {
  public:
   explicit ThreadAccounts(const jvm::Jni& jni) : jni_(jni) {
     try {
-      jni.find_class("java/lang/management/ManagementFactory");  // which loads their library
-      bean_ = jni.call_static(jni.find_class("sun/management/ManagementFactoryHelper"), "getThreadMXBean",
-                              "()Ljava/lang/management/ThreadMXBean;");
+      bean_ = jvm::thread_accounts(jni);
     } catch (const jvm::JavaException& missing) {
       throw Failure(Exit::failed, "top needs the java.management module, and got " + missing.description(),
                     "threads works without it.");
@@ -34,11 +32,11 @@ class ThreadAccounts {
 
   [[nodiscard]] std::vector<Usage> read() const {
     const jvm::LocalFrame frame(jni_);
-    jobject ids = jni_.call_virtual(bean_, kBean, "getAllThreadIds", "()[J");
+    jobject ids = jni_.call_virtual(bean_, jvm::kThreadAccounts, "getAllThreadIds", "()[J");
     const std::vector<jlong> threads = longs(ids);
     const auto figures = [&](const char* name) {
       try {
-        return longs(jni_.call_virtual(bean_, kBean, name, "([J)[J", ids));
+        return longs(jni_.call_virtual(bean_, jvm::kThreadAccounts, name, "([J)[J", ids));
       } catch (const jvm::JavaException&) {  // the application has turned that account off
         return std::vector<jlong>(threads.size(), -1);
       }
@@ -60,8 +58,8 @@ class ThreadAccounts {
       jni_->SetLongArrayRegion(ids, index, 1, &usages[static_cast<std::size_t>(index)].id);
       jni_.check();
     }
-    auto* infos = static_cast<jobjectArray>(
-        jni_.call_virtual(bean_, kBean, "getThreadInfo", "([JI)[Ljava/lang/management/ThreadInfo;", ids, kFrames));
+    auto* infos = static_cast<jobjectArray>(jni_.call_virtual(bean_, jvm::kThreadAccounts, "getThreadInfo",
+                                                              "([JI)[Ljava/lang/management/ThreadInfo;", ids, kFrames));
     const auto rate = [&](jlong amount, double scale) {
       return amount < 0 ? json::value(wire::kUnknown) : json::value(static_cast<double>(amount) * scale / seconds);
     };
@@ -84,7 +82,6 @@ class ThreadAccounts {
   }
 
  private:
-  static constexpr const char* kBean = "sun/management/ThreadImpl";
   static constexpr const char* kInfo = "java/lang/management/ThreadInfo";
 
   [[nodiscard]] std::vector<jlong> longs(jobject array) const {

@@ -2,6 +2,12 @@
 
 namespace inject::jvm {
 
+jobject thread_accounts(const Jni& jni) {
+  jni.find_class("java/lang/management/ManagementFactory");  // which loads their library
+  return jni.call_static(jni.find_class("sun/management/ManagementFactoryHelper"), "getThreadMXBean",
+                         "()Ljava/lang/management/ThreadMXBean;");
+}
+
 ThreadReader::ThreadReader(const Jni& jni) {
   const LocalFrame frame(jni);
   const bool has_holder = jni.is_at_least(19);

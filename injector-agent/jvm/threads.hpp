@@ -6,6 +6,11 @@
 
 namespace inject::jvm {
 
+inline constexpr const char* kThreadAccounts = "sun/management/ThreadImpl";
+
+// The JVM's own object of that class. Throws JavaException if there is no java.management module.
+jobject thread_accounts(const Jni& jni);
+
 // Reads threads through their fields, as an application can override their methods. It needs no JVMTI, and may be
 // used from any thread.
 class ThreadReader {

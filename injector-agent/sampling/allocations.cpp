@@ -4,7 +4,7 @@
 #include "jvm/events.hpp"
 #include "jvm/stacks.hpp"
 #include "sampling/commands.hpp"
-#include "sampling/stack_profile.hpp"
+#include "sampling/short_threads.hpp"
 #include "session/hit_queue.hpp"
 
 namespace inject::agent {
@@ -24,7 +24,8 @@ thread_local jint drawn_with = kHotSpotsInterval;
 
 class AllocationSampler : public jvm::Listener {
  public:
-  AllocationSampler(const jvm::Jvmti& jvmti, bool live_only) : jvmti_(jvmti), live_only_(live_only) {
+  AllocationSampler(const jvm::Jni& jni, const jvm::Jvmti& jvmti, bool live_only)
+      : short_threads(jni), jvmti_(jvmti), live_only_(live_only) {
     set_interval(kShortestInterval);
   }
   AllocationSampler(const AllocationSampler&) = delete;
@@ -38,14 +39,20 @@ class AllocationSampler : public jvm::Listener {
     bytes_since_ += static_cast<std::int64_t>(size * objects);
     // A flood must not wait for the next beat.
     if (++samples_since_ % kSamplesInAFlood == 0) set_interval(std::min(2 * interval_, kLongestInterval));
-    if (!live_only_) return profile.add(entry, size * objects, objects);
+    if (!live_only_) {
+      short_threads.sampled(jni, thread, entry, size * objects, objects);
+      return profile.add(entry, size * objects, objects);
+    }
     Followed sample{{jni.env(), object, jvm::KeptRef::weak}, entry, size * objects, objects};
     const std::scoped_lock held(lock_);
     if (followed_.size() >= kMostFollowed) throw Cancelled();
     followed_.push_back(std::move(sample));
   }
 
-  void on_thread(const jvm::Jni& /*jni*/, jthread /*thread*/, bool /*starts*/) override { drawn_with = interval_; }
+  void on_thread(const jvm::Jni& jni, jthread thread, bool starts) override {
+    drawn_with = interval_;
+    starts ? short_threads.started(jni, thread) : short_threads.ended(jni, thread);
+  }
 
   void keep_up(const jvm::Jni& jni) {
     const auto now = Clock::now();
@@ -66,6 +73,7 @@ class AllocationSampler : public jvm::Listener {
   }
 
   StackProfile profile;
+  ShortThreads short_threads;
 
  private:
   struct Followed {
@@ -118,8 +126,9 @@ void profile_allocations(Session& session) {
     throw Failure(Exit::failed, "only one agent at a time can sample allocations, and another is doing so",
                   "See whether it is ours with: inject-agent PID status");
   const bool live_only = wire::flag_at(session.request(), "live");
-  AllocationSampler sampler(jvmti, live_only);
-  jvm::Events events(jvmti, sampler, {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC});
+  AllocationSampler sampler(jni, jvmti, live_only);
+  jvm::Events events(jvmti, sampler,
+                     {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC});
   session.send({{"type", "ready"}});
   const std::int64_t wanted = wanted_count(session.request());
   for (const auto end = deadline_from_now(session.request());
@@ -128,6 +137,7 @@ void profile_allocations(Session& session) {
     sampler.profile.report_progress(session);
   }
   events.stop();
+  sampler.short_threads.correct(sampler.profile);
   if (live_only) {
     const auto start = Clock::now();
     sampler.count_survivors(jni);

@@ -43,6 +43,15 @@ TEST_P(AllocationProfile, EstimatesAreTheJvmsOwnCounts) {
   target.expect_unharmed();
 }
 
+TEST_P(AllocationProfile, ShortThreadsCountForWhatTheyAllocated) {
+  Target target(jdk(), {.options = {"-Xcheck:jni"}});
+  target.ask("Incidents.allocateOnNewThreads 1");
+  Running profile(target, {"profile", "alloc"});
+  const auto bytes = static_cast<double>(target.ask_number("Incidents.allocateOnNewThreads 500"));
+  EXPECT_NEAR(sum_of(profile.finish().records("site"), "site", "allocateMedium", "bytes") / bytes, 1, 0.1);
+  target.expect_unharmed();
+}
+
 TEST(ProfileToTheEnd, OutlastsTheJvm) {
   Target target(usual_jdk());
   Running to_the_end(target, {"profile", "exceptions", "-d", "1h"});

@@ -25,12 +25,12 @@ TEST(ReleaseAgent, NeedsNoMoreThanGlibc217) {
                                         HasSubstr("RUNPATH"))));
 }
 
-TEST(ReleaseAgent, IsBoundAtOnceAndExportsOnlyItsEntry) {
+TEST(ReleaseAgent, IsBoundAtOnceAndExportsOnlyItsEntries) {
   for (const std::string c_library : {"glibc", "musl"}) {
     EXPECT_THAT(dynamic_facts(c_library), AllOf(HasSubstr("NODELETE"), HasSubstr("NOW")));
     EXPECT_EQ(output_of({"nm", "--dynamic", "--defined-only", "--just-symbols",
                          kRelease / c_library / "injector-agent/agent.so"}),
-              "Agent_OnAttach\n");
+              "Agent_OnAttach\nAgent_OnLoad\n");
   }
   EXPECT_THAT(dynamic_facts("musl"), Not(HasSubstr("GLIBC")));
 }

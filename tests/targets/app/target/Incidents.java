@@ -204,6 +204,22 @@ final class Incidents {
         return "[" + bytes[0] + "," + bytes[1] + "," + bytes[2] + "]";
     }
 
+    /** Each thread allocates little, so most of its samples are its first. Answers with the bytes. */
+    static long allocateOnNewThreads(String count) throws InterruptedException {
+        AtomicLong bytes = new AtomicLong();
+        for (int left = Integer.parseInt(count); left > 0; left--) {
+            Scenes.start("request", () -> {
+                long before = allocatedBytes();
+                for (int round = 0; round < 4; round++) {
+                    allocateMedium();
+                }
+                bytes.addAndGet(allocatedBytes() - before);
+            }).join();
+            Calls.sleep(1);
+        }
+        return bytes.get();
+    }
+
     static int leakAmongGarbage(String megabytes) {
         for (int left = Integer.parseInt(megabytes) * 100; left > 0; left--) {
             KEPT.add(new char[5000]);
