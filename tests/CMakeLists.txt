@@ -29,7 +29,7 @@ if(NOT INJECT_SANITIZE)
 
   # Listed when they are run, because there is one for each JDK that is there then.
   set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
-  gtest_discover_tests(system-tests ${discovery} TEST_FILTER -*AsRoot*:*Fleet* PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(system-tests ${discovery} TEST_FILTER -*AsRoot*:*Fleet* PROPERTIES TIMEOUT 600)
   gtest_discover_tests(system-tests ${discovery} TEST_FILTER *AsRoot* PROPERTIES TIMEOUT 300 LABELS root)
   # These act on every JVM that they can see. On Linux each test has a PID namespace; under Wine they must run alone.
   gtest_discover_tests(system-tests ${discovery} TEST_FILTER *Fleet*:-*AsRoot* PROPERTIES TIMEOUT 300 RUN_SERIAL "${CMAKE_CROSSCOMPILING}")

@@ -1,5 +1,6 @@
-// weave-corpus FROM TO all|places: writes each class with probes in every method, and prints how many methods there
-// were, and how many were too large for all probes at once. It is apart from the tests so that it can be optimised.
+// weave-corpus FROM TO all|places PART PARTS: writes a share of the classes with probes in every method, and prints how
+// many methods there were, and how many were too large for all probes at once. It is apart from the tests so that it
+// can be optimised.
 #include <fmt/format.h>
 
 #include <fstream>
@@ -118,13 +119,14 @@ class CorpusWeaver {
   const weave::Force throwing_{std::nullopt, true, 5};
 };
 
-void weave_folder(const Path& from, const Path& to, bool with_exits) {
+void weave_folder(const Path& from, const Path& to, bool with_exits, int part, int parts) {
   CorpusWeaver weaver(with_exits);
   std::int64_t classes = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(from)) {
     // The JVM adds members to its event classes as it loads them, so their files are no version of theirs.
     if (!entry.is_regular_file() || contains(entry.path().string(), "jdk/internal/event/")) continue;
     if (++classes % 5 != 0 && !with_exits) continue;  // the second pass takes every fifth
+    if (classes / 5 % parts != part) continue;
     std::ifstream original(entry.path(), std::ios::binary);
     const Path woven = to / entry.path().lexically_relative(from);
     std::filesystem::create_directories(woven.parent_path());
@@ -143,7 +145,8 @@ void weave_folder(const Path& from, const Path& to, bool with_exits) {
 int main(int argc, char** argv) {
   try {
     const std::vector<std::string> words(argv, argv + argc);
-    inject::test::weave_folder(words.at(1), words.at(2), words.at(3) == "all");
+    inject::test::weave_folder(words.at(1), words.at(2), words.at(3) == "all", std::stoi(words.at(4)),
+                               std::stoi(words.at(5)));
     return 0;
   } catch (const std::exception& failure) {
     return std::fputs(failure.what(), stderr) < 0 ? 2 : 1;

@@ -124,7 +124,7 @@ class ForceAdvice : public Advice {
   void prepare(Weaver& weaver) override {
     if (force_.result && weaver.file.name_of(weaver.method).starts_with('<'))
       throw Failure(Exit::usage, "a constructor or initialiser cannot return early", "--throw and --delay work there.");
-    if (force_.result && weaver.file.name_of(weaver.method) == "valueOf" &&
+    if (force_.result && force_.result->typed != "null" && weaver.file.name_of(weaver.method) == "valueOf" &&
         std::ranges::find(kPrimitives, weaver.file.name(), &Primitive::box) != kPrimitives.end())
       throw Failure(Exit::usage, "the forced result would itself be made by that method");
     if (force_.throws) thrown_ = weaver.keep(Type::of_class("java/lang/Throwable"));

@@ -11,7 +11,7 @@ namespace {
 
 using classfile::ClassFile;
 
-constexpr int kParts = 4;  // as in Verifier.java
+constexpr int kParts = 8;  // as in Verifier.java, so that no step nears the limit of a wait
 
 void unpack_base(const Jdk& jdk, const Path& folder) {
   if (jdk.release > 8) {
@@ -45,9 +45,15 @@ TEST_P(WovenCorpus, TheVerifierAcceptsEveryMethod) {
   target.ask("Loaders.open one " + originals.string());
 
   for (const std::string probes : {"all", "places"}) {
-    const std::string counts = output_of({built("weave-corpus"), originals, "/dev/shm/" + probes, probes});
-    const std::int64_t methods = std::stoll(counts);
-    EXPECT_LT(std::stoll(counts.substr(counts.find(' '))), methods / 500);
+    std::int64_t methods = 0;
+    std::int64_t too_large = 0;
+    for (int part = 0; part < kParts; ++part) {
+      const std::string counts = output_of({built("weave-corpus"), originals, "/dev/shm/" + probes, probes,
+                                            std::to_string(part), std::to_string(kParts)});
+      methods += std::stoll(counts);
+      too_large += std::stoll(counts.substr(counts.find(' ')));
+    }
+    EXPECT_LT(too_large, methods / 500);
     std::int64_t verified = 0;
     for (int part = 0; part < kParts; ++part) {
       const std::string verdict =

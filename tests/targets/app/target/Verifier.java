@@ -16,7 +16,7 @@ final class Verifier {
     private static final int BATCH = 100;
 
     /** A folder is verified in so many parts, so that no answer takes long. */
-    private static final int PARTS = 4;
+    private static final int PARTS = 8;
 
     private Verifier() {}
 
