@@ -28,6 +28,7 @@ class ByteReader {
 
   [[nodiscard]] std::size_t position() const { return at_; }
   [[nodiscard]] std::size_t offset() const { return base_ + at_; }
+  [[nodiscard]] std::size_t left() const { return bytes_.size() - at_; }
   [[nodiscard]] bool at_end() const { return at_ == bytes_.size(); }
   [[nodiscard]] std::string_view since(std::size_t position) const { return bytes_.substr(position, at_ - position); }
 
@@ -60,6 +61,7 @@ class ByteWriter {
   ByteWriter& u2(std::size_t value) { return number(value, 2); }
   ByteWriter& u4(std::size_t value) { return number(value, 4); }
 
+  ByteWriter& u8(std::uint64_t value) { return u4(value >> 32).u4(value & UINT32_MAX); }
   ByteWriter& raw(std::string_view bytes) {
     bytes_ += bytes;
     return *this;

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "debug/serve.hpp"
 #include "hotswap/loaders.hpp"
 #include "hotswap/redefine.hpp"
 #include "hotswap/swap_store.hpp"
@@ -49,6 +50,7 @@ constexpr auto kHandlers = std::to_array<std::pair<std::string_view, Handler>>({
     {"locks", profile_locks},
     {"exceptions", profile_exceptions},
     {"events", send_events},
+    {"debug", debug::serve_debuggers},
 });
 
 Handler find_handler(std::string_view command) {

@@ -7,6 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources ${guest_sources})
 # shcore has CommandLineToArgvW without shell32, whose window libraries would double the start-up time.
 inject_library(platform SOURCES ${sources} ../platform/files.cpp LINKS platform-guest base-log shcore ntdll ws2_32)
+set_source_files_properties(loopback.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # winsock2.h must come first
 
 # Both carry their own C++ runtime. With no time stamp, the same sources give the same agent, and so the same hash.
 foreach(linking platform-agent-linking platform-tool-linking)

@@ -97,12 +97,12 @@ void Assembler::push_short(std::int16_t value) {
 void Assembler::push_long(std::int64_t value) {
   if (value == 0 || value == 1) return op(kLconst0 + static_cast<int>(value));
   const auto bits = static_cast<std::uint64_t>(value);
-  emit({0, kLdc2, file_.pool.add(Tag::int64, ByteWriter().u4(bits >> 32).u4(bits & UINT32_MAX).finish())});
+  emit({0, kLdc2, file_.pool.add(Tag::int64, ByteWriter().u8(bits).finish())});
 }
 
 void Assembler::push_double(double value) {
   const auto bits = std::bit_cast<std::uint64_t>(value);
-  emit({0, kLdc2, file_.pool.add(Tag::float64, ByteWriter().u4(bits >> 32).u4(bits & UINT32_MAX).finish())});
+  emit({0, kLdc2, file_.pool.add(Tag::float64, ByteWriter().u8(bits).finish())});
 }
 
 void Assembler::push_string(std::string_view modified_utf8) {

@@ -127,4 +127,9 @@ std::vector<Line> lines_of(const ClassFile& file, const Code& code) {
   return lines;
 }
 
+int line_at(const std::vector<Line>& lines, Pc pc) {
+  const auto after = std::ranges::upper_bound(lines, pc, {}, &Line::start);
+  return after == lines.begin() ? 0 : std::prev(after)->number;
+}
+
 }  // namespace inject::classfile

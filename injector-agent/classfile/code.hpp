@@ -16,6 +16,8 @@ struct Handler {
   Pc end = 0;
   Pc target = 0;
   Index type = Index::none;  // none catches everything
+
+  [[nodiscard]] bool covers(Pc pc) const { return start <= pc && pc < end; }
 };
 
 // A method's Code attribute.
@@ -51,5 +53,7 @@ struct Line {
 
 // By rising start. Empty if the class was compiled without them.
 std::vector<Line> lines_of(const ClassFile& file, const Code& code);
+// 0 if it is not known.
+int line_at(const std::vector<Line>& lines, Pc pc);
 
 }  // namespace inject::classfile

@@ -23,8 +23,6 @@ bool merge_into(std::vector<Type>& known, const std::vector<Type>& arriving) {
   return changed;
 }
 
-bool covers(const Handler& handler, Pc pc) { return handler.start <= pc && pc < handler.end; }
-
 }  // namespace
 
 Flow::Flow(const ClassFile& file, const Member& method)
@@ -39,11 +37,6 @@ std::size_t Flow::index_of(Pc pc) const {
   if (found == instructions.end() || found->pc != pc)
     ByteReader({}, kClassFile, code.offset + pc).fail("no instruction starts there");
   return static_cast<std::size_t>(found - instructions.begin());
-}
-
-int Flow::line_at(Pc pc) const {
-  const auto after = std::ranges::upper_bound(lines, pc, {}, &Line::start);
-  return after == lines.begin() ? 0 : std::prev(after)->number;
 }
 
 std::set<Pc> Flow::join_places() const {
@@ -81,7 +74,7 @@ std::vector<bool> Flow::reached_from(Pc start, const std::set<Pc>& walls) const 
     if (falls_through(instruction.opcode) || instruction.opcode == kJsr) reach(index + 1);
     for (const Pc target : instruction.targets) reach(index_of(target));
     for (const Handler& handler : code.handlers) {
-      if (covers(handler, instruction.pc)) reach(index_of(handler.target));
+      if (handler.covers(instruction.pc)) reach(index_of(handler.target));
     }
   }
   return reached;
@@ -96,6 +89,31 @@ std::set<Pc> Flow::starts_of_line(int line) const {
       starts.insert(pc);
   }
   return starts;
+}
+
+std::vector<bool> Flow::inside_monitors() const {
+  std::vector<std::optional<int>> depths(instructions.size());
+  std::set<std::size_t> open;  // in order, so that a handler has the depth of the start of what it covers
+  const auto reach = [&](std::size_t index, int depth) {
+    if (index >= depths.size() || depths[index]) return;
+    depths[index] = depth;
+    open.insert(index);
+  };
+  if (std::ranges::count(instructions, kMonitorEnter, &Instruction::opcode) > 0) reach(0, 0);
+  while (!open.empty()) {
+    const std::size_t index = open.extract(open.begin()).value();
+    const Instruction& instruction = instructions[index];
+    const int before = depths[index].value_or(0);
+    const int after = before + (instruction.opcode == kMonitorEnter ? 1 : instruction.opcode == kMonitorExit ? -1 : 0);
+    if (falls_through(instruction.opcode) || instruction.opcode == kJsr) reach(index + 1, after);
+    for (const Pc target : instruction.targets) reach(index_of(target), after);
+    for (const Handler& handler : code.handlers) {
+      if (handler.covers(instruction.pc)) reach(index_of(handler.target), before);
+    }
+  }
+  std::vector<bool> inside;
+  for (const auto& depth : depths) inside.push_back(depth.value_or(0) != 0);
+  return inside;
 }
 
 // Whatever the subroutine may write is taken for unusable afterwards.
@@ -133,7 +151,7 @@ Frames Flow::infer_frames() const {
         break;
       }
       for (const Handler& handler : code.handlers) {
-        if (covers(handler, instruction.pc))
+        if (handler.covers(instruction.pc))
           arrive(handler.target, {frame.locals, {Type::of_class("java/lang/Throwable")}});
       }
       if (instruction.opcode == kJsr && index + 1 < instructions.size())

@@ -26,8 +26,10 @@ class Flow {
   // a statement merely comes back to the line.
   [[nodiscard]] std::set<Pc> starts_of_line(int line) const;
 
+  // By index, whether the method's own code holds a monitor just before the instruction.
+  [[nodiscard]] std::vector<bool> inside_monitors() const;
   // 0 if it is not known.
-  [[nodiscard]] int line_at(Pc pc) const;
+  [[nodiscard]] int line_at(Pc pc) const { return classfile::line_at(lines, pc); }
 
   Code code;
   std::vector<Instruction> instructions;

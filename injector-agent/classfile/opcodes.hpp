@@ -17,20 +17,29 @@ enum Opcode : std::uint8_t {
   kIload = 21,  // then long, float, double and reference, as in every typed family
   kAload = 25,
   kIload0 = 26,
+  kAload0 = 42,
   kAload3 = 45,
+  kIaload = 46,
   kAaload = 50,
+  kSaload = 53,
   kIstore = 54,
   kAstore = 58,
   kIstore0 = 59,
   kAstore3 = 78,
+  kIastore = 79,
   kLastore = 80,
   kAastore = 83,
+  kSastore = 86,
   kPop = 87,
   kPop2 = 88,
   kDup = 89,
   kDup2X2 = 94,
   kSwap = 95,
   kLsub = 101,
+  kIdiv = 108,
+  kLdiv = 109,
+  kIrem = 112,
+  kLrem = 113,
   kIand = 126,
   kIinc = 132,
   kI2l = 133,
@@ -68,6 +77,8 @@ enum Opcode : std::uint8_t {
   kANewArray = 189,
   kAthrow = 191,
   kCheckCast = 192,
+  kMonitorEnter = 194,
+  kMonitorExit = 195,
   kWide = 196,
   kMultiANewArray = 197,
   kIfNull = 198,
@@ -77,6 +88,8 @@ enum Opcode : std::uint8_t {
 };
 
 constexpr bool is_return(std::uint8_t opcode) { return opcode >= kIreturn && opcode <= kReturn; }
+
+constexpr bool is_call(std::uint8_t opcode) { return opcode >= kInvokeVirtual && opcode <= kInvokeDynamic; }
 
 // Whether the next instruction can follow this one directly. After a jsr it is reached by the subroutine's ret.
 constexpr bool falls_through(std::uint8_t opcode) { return (opcode < kGoto || opcode > kReturn) && opcode != kAthrow; }

@@ -138,6 +138,15 @@ void ClassCatalogue::pick(const std::vector<std::size_t>& indices) {
   }
 }
 
+std::size_t ClassCatalogue::pick(jclass type) {
+  const auto found =
+      std::ranges::find_if(types_, [&](jclass each) { return jni_->IsSameObject(each, type) == JNI_TRUE; });
+  if (found == types_.end())
+    throw Failure(Exit::not_found, jvmti.name(type) + " is not among the application's classes");
+  pick({static_cast<std::size_t>(found - types_.begin())});
+  return picked.size() - 1;
+}
+
 std::vector<std::size_t> ClassCatalogue::find(const std::function<bool(const std::string& name)>& wanted) const {
   std::vector<std::size_t> indices;
   for (std::size_t index = 0; index < names_.size(); ++index) {

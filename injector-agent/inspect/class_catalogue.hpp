@@ -22,6 +22,8 @@ class ClassCatalogue {
   // Picks what the request's "query" selects, or its "names" exactly, within its "loader" if it has one.
   // With "unique", a name that fits different classes is refused.
   void pick_requested();
+  // Returns its place in the table.
+  std::size_t pick(jclass type);
   void send_table();
 
   // Of all the classes, by binary name.

@@ -106,6 +106,13 @@ class Jni {
   // Whether the JVM is of that feature release or later. JNI has a version for 9, 10, 19, 20, 21 and 24.
   [[nodiscard]] bool is_at_least(jint release) const { return env_->GetVersion() >> 16 >= release; }
 
+  // Of local references that JVMTI has made, or that are to come. HotSpot has no limit, but -Xcheck:jni warns of those
+  // that were not announced.
+  void expect_references(jint count) const {
+    constexpr jint kMostThatMayBeAnnounced = 65536;
+    if (env_->EnsureLocalCapacity(std::min(count + 256, kMostThatMayBeAnnounced)) != JNI_OK) env_->ExceptionClear();
+  }
+
   void check() const;
 
   template <class Value>

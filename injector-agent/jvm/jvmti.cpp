@@ -33,9 +33,7 @@ void Jvmti::check(jvmtiError error, const char* call) const {
 std::vector<jclass> Jvmti::loaded_classes(const Jni& jni) const {
   JvmtiArray<jclass> classes(get());
   check(env_->GetLoadedClasses(&classes.count, &classes.elements), "GetLoadedClasses");
-  // HotSpot has no limit, but -Xcheck:jni warns of references that were not announced.
-  constexpr jint kMostThatMayBeAnnounced = 65536;
-  if (jni->EnsureLocalCapacity(std::min(classes.count + 256, kMostThatMayBeAnnounced)) != JNI_OK) jni->ExceptionClear();
+  jni.expect_references(classes.count);
   return classes.copy();
 }
 

@@ -1,21 +1,36 @@
 #include "jvm/objects.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "classfile/class_file.hpp"
 
 namespace inject::jvm {
-namespace {
 
-char kind_of(std::string_view descriptor) { return descriptor[0] == '[' ? 'L' : descriptor[0]; }
+Value Value::from_bits(char kind, jlong bits) {
+  switch (kind) {
+    case 'Z':
+      return {kind, {.z = static_cast<jboolean>(bits & 1)}};
+    case 'B':
+      return {kind, {.b = static_cast<jbyte>(bits)}};
+    case 'C':
+      return {kind, {.c = static_cast<jchar>(bits)}};
+    case 'S':
+      return {kind, {.s = static_cast<jshort>(bits)}};
+    case 'I':
+      return {kind, {.i = static_cast<jint>(bits)}};
+    case 'F':
+      return {kind, {.f = std::bit_cast<jfloat>(static_cast<std::uint32_t>(bits))}};
+    case 'D':
+      return {kind, {.d = std::bit_cast<jdouble>(bits)}};
+    default:
+      return {kind, {.j = bits}};
+  }
+}
 
-}  // namespace
-
-// Applies a macro to each primitive kind: its letter, its name in JNI, and its member of jvalue.
-#define INJECT_PRIMITIVES(KIND) \
-  KIND('Z', Boolean, z)         \
-  KIND('B', Byte, b)            \
-  KIND('C', Char, c) KIND('S', Short, s) KIND('I', Int, i) KIND('J', Long, j) KIND('F', Float, f) KIND('D', Double, d)
+jlong Value::bits() const {
+  return kind == 'F' ? std::bit_cast<std::int32_t>(raw.f) : kind == 'D' ? std::bit_cast<jlong>(raw.d) : whole_number();
+}
 
 std::int64_t Value::whole_number() const {
   switch (kind) {
@@ -83,14 +98,6 @@ Value ObjectReader::element(jobject array, std::int64_t index) {
   if (index < 0 || index >= length(array)) throw UnexpectedLayout("an index is outside its array");
   Value value{layout_of(array).element_kind};
   const auto at = static_cast<jsize>(index);
-  using BooleanArray = jbooleanArray;
-  using ByteArray = jbyteArray;
-  using CharArray = jcharArray;
-  using ShortArray = jshortArray;
-  using IntArray = jintArray;
-  using LongArray = jlongArray;
-  using FloatArray = jfloatArray;
-  using DoubleArray = jdoubleArray;
 #define INJECT_READ_ELEMENT(letter, Name, member) \
   if (value.kind == (letter)) jni->Get##Name##ArrayRegion(static_cast<Name##Array>(array), at, 1, &value.raw.member);
   INJECT_PRIMITIVES(INJECT_READ_ELEMENT)

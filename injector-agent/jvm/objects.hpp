@@ -8,6 +8,24 @@
 
 namespace inject::jvm {
 
+// Applies a macro to each primitive kind: its letter, its name in JNI, and its member of jvalue.
+#define INJECT_PRIMITIVES(KIND)                                                                                      \
+  KIND('Z', Boolean, z)                                                                                              \
+  KIND('B', Byte, b) KIND('C', Char, c) KIND('S', Short, s) KIND('I', Int, i) KIND('J', Long, j) KIND('F', Float, f) \
+      KIND('D', Double, d)
+
+// The types of arrays, by those names.
+using BooleanArray = jbooleanArray;
+using ByteArray = jbyteArray;
+using CharArray = jcharArray;
+using ShortArray = jshortArray;
+using IntArray = jintArray;
+using LongArray = jlongArray;
+using FloatArray = jfloatArray;
+using DoubleArray = jdoubleArray;
+
+inline char kind_of(std::string_view descriptor) { return descriptor[0] == '[' ? 'L' : descriptor[0]; }
+
 // The content of a field or an array element.
 struct Value {
   char kind = 'L';  // the first letter of its descriptor; L for arrays too
@@ -15,6 +33,9 @@ struct Value {
 
   static Value of(jobject object) { return {'L', {.l = object}}; }
 
+  // A primitive from and as the bits that a long would hold of it.
+  static Value from_bits(char kind, jlong bits);
+  [[nodiscard]] jlong bits() const;
   // Of Z, B, C, S, I or J.
   [[nodiscard]] std::int64_t whole_number() const;
 };

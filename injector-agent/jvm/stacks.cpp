@@ -5,16 +5,6 @@
 namespace inject::jvm {
 namespace {
 
-int line_of(const Jvmti& jvmti, const jvmtiFrameInfo& frame) {
-  JvmtiArray<jvmtiLineNumberEntry> table(jvmti.get());
-  if (jvmti->GetLineNumberTable(frame.method, &table.count, &table.elements) != JVMTI_ERROR_NONE) return 0;
-  jvmtiLineNumberEntry nearest{-1, 0};
-  for (const jvmtiLineNumberEntry& entry : std::span(table.elements, static_cast<std::size_t>(table.count))) {
-    if (entry.start_location <= frame.location && entry.start_location >= nearest.start_location) nearest = entry;
-  }
-  return nearest.line_number;
-}
-
 jclass class_of(const Jvmti& jvmti, jmethodID method) {
   jclass type = nullptr;
   jvmti.check(jvmti->GetMethodDeclaringClass(method, &type), "GetMethodDeclaringClass");
@@ -29,6 +19,16 @@ std::vector<jvmtiFrameInfo> frames_of(const Jvmti& jvmti, jthread thread, jint s
   if (jvmti->GetStackTrace(thread, skipped, most, frames.data(), &count) != JVMTI_ERROR_NONE) count = 0;
   frames.resize(static_cast<std::size_t>(count));
   return frames;
+}
+
+std::vector<classfile::Line> lines_of(const Jvmti& jvmti, jmethodID method) {
+  JvmtiArray<jvmtiLineNumberEntry> table(jvmti.get());
+  std::vector<classfile::Line> lines;
+  if (jvmti->GetLineNumberTable(method, &table.count, &table.elements) != JVMTI_ERROR_NONE) return lines;
+  for (const auto& [start, number] : std::span(table.elements, static_cast<std::size_t>(table.count)))
+    lines.push_back({static_cast<classfile::Pc>(start), number});
+  std::ranges::stable_sort(lines, {}, &classfile::Line::start);
+  return lines;
 }
 
 std::string source_position(const std::string& file, int line) {
@@ -47,7 +47,10 @@ std::string frame_text(const Jni& jni, const Jvmti& jvmti, const jvmtiFrameInfo&
   JvmtiArray<char> file(jvmti.get());
   jvmti->GetSourceFileName(class_of(jvmti, frame.method), &file.elements);
   return method_text(jni, jvmti, frame.method) + "(" +
-         (frame.location < 0 ? "Native Method" : source_position(file.text(), line_of(jvmti, frame))) + ")";
+         (frame.location < 0 ? "Native Method"
+                             : source_position(file.text(), line_at(lines_of(jvmti, frame.method),
+                                                                    static_cast<classfile::Pc>(frame.location)))) +
+         ")";
 }
 
 }  // namespace inject::jvm

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "classfile/code.hpp"
 #include "jvm/jvmti.hpp"
 
 namespace inject::jvm {
@@ -16,6 +17,9 @@ std::string method_text(const Jni& jni, const Jvmti& jvmti, jmethodID method);
 
 // As in a stack trace: com.shop.Cart.add(Cart.java:42). The same holds.
 std::string frame_text(const Jni& jni, const Jvmti& jvmti, const jvmtiFrameInfo& frame);
+
+// Of the code that the JVM runs, by rising start. The same holds.
+std::vector<classfile::Line> lines_of(const Jvmti& jvmti, jmethodID method);
 
 // "Cart.java:42", or as much of that as is known.
 std::string source_position(const std::string& file, int line);

@@ -22,6 +22,8 @@ struct Bridge {
   jclass main = nullptr;
   jclass field = nullptr;
   jclass call = nullptr;
+  jclass frame = nullptr;
+  OnStop on_stop = nullptr;
   bool is_ready = false;
 };
 
@@ -181,6 +183,10 @@ void JNICALL on_spend(JNIEnv* env, jclass /*bridge*/, jint generation, jint slot
   at_site<void>(env, generation, slot, [&](const jvm::Jni&, Site& site) { site.probe.on_traced(site, calls); });
 }
 
+jboolean JNICALL on_stop(JNIEnv* env, jclass /*bridge*/, jobject frame) noexcept {
+  return bridge().on_stop(env, frame) ? JNI_TRUE : JNI_FALSE;
+}
+
 template <class Function>
 void bind_native(const jvm::Jni& jni, jclass type, const char* name, const std::string& descriptor,
                  Function* function) {
@@ -197,6 +203,7 @@ void JNICALL bind_bridge(JNIEnv* env, jclass /*binder*/) noexcept {
     bind_native(jni, bridge().main, "offsetOf", "(Ljava/lang/Class;Ljava/lang/String;)J", offset_of);
     bind_native(jni, bridge().main, "resolve", own_name("(Ljava/lang/Object;II)Ljava/lang/InjectAgentField;"),
                 resolve_field);
+    bind_native(jni, bridge().main, "stop", "(Ljava/lang/Object;)Z", on_stop);
     bind_native(jni, bridge().main, "spend", "(IIJ)V", on_spend);
     bind_native(jni, bridge().main, "timed", "(IIJIZ)V", on_timed);
     bind_native(jni, bridge().main, "hit", "(II[Ljava/lang/Object;[J)Ljava/lang/Object;", on_hit);
@@ -236,6 +243,25 @@ std::vector<std::pair<std::string, std::string>> older_names(const jvm::Jni& jni
   return {{"compareAndSetReference", "compareAndSetObject"}, {"getReference", "getObject"}};
 }
 
+// Only a debugger needs the class of frames.
+void define_classes(const jvm::Jni& jni, bool for_debugger) {
+  const auto renamed = older_names(jni);
+  for (const std::string_view compiled : bridge_classes()) {
+    ClassFile file = ClassFile::parse(compiled);
+    if (file.name().ends_with("Frame") != for_debugger) continue;
+    file.pool.rewrite_texts([&](std::string text) {
+      for (const auto& [newest, older] : renamed) text = with_replaced(std::move(text), newest, older);
+      return own_name(text);
+    });
+    jclass type = jvm::define_in_bootstrap(jni, file);
+    if (type != nullptr && file.name() == bridge_name()) bridge().main = static_cast<jclass>(jni->NewGlobalRef(type));
+  }
+}
+
+jclass initialised(const jvm::Jni& jni, const char* suffix) {
+  return static_cast<jclass>(jni->NewGlobalRef(jni.find_class((bridge_name() + suffix).c_str())));
+}
+
 }  // namespace
 
 const std::string& bridge_name() {
@@ -250,27 +276,22 @@ void require_bridge(const jvm::ClassLock& /*lock*/, const jvm::Jni& jni, const j
   SharedMemory::instance();
   bridge().jvmti = &jvmti;
   bridge().unsafe = jni.is_at_least(9) ? "jdk/internal/misc/Unsafe" : "sun/misc/Unsafe";
-  const auto renamed = older_names(jni);
-  for (const std::string_view compiled : bridge_classes()) {
-    ClassFile file = ClassFile::parse(compiled);
-    file.pool.rewrite_texts([&](std::string text) {
-      for (const auto& [newest, older] : renamed) text = with_replaced(std::move(text), newest, older);
-      return own_name(text);
-    });
-    jclass type = jvm::define_in_bootstrap(jni, file);
-    if (type != nullptr && file.name() == bridge_name()) bridge().main = static_cast<jclass>(jni->NewGlobalRef(type));
-  }
+  define_classes(jni, false);
   if (bridge().main == nullptr) throw Failure(Exit::failed, "the JVM would not define the class that probes call");
   bind_by_way_of_java(jni);
-  const auto initialised = [&](const char* suffix) {
-    jclass type = jni.find_class((bridge_name() + suffix).c_str());
-    return static_cast<jclass>(jni->NewGlobalRef(type));
-  };
   jni.find_class(bridge_name().c_str());
   jni.find_class((bridge_name() + "Values").c_str());
-  bridge().field = initialised("Field");
-  bridge().call = initialised("Call");
+  bridge().field = initialised(jni, "Field");
+  bridge().call = initialised(jni, "Call");
   bridge().is_ready = true;
+}
+
+jclass require_frame_class(const jvm::ClassLock& /*lock*/, const jvm::Jni& jni, OnStop on_stop) {
+  if (bridge().frame != nullptr) return bridge().frame;
+  const jvm::LocalFrame frame(jni);
+  bridge().on_stop = on_stop;
+  define_classes(jni, true);
+  return bridge().frame = initialised(jni, "Frame");
 }
 
 bool can_see_bridge(const jvm::Jni& jni, jobject loader) {

@@ -19,6 +19,9 @@ const std::string& bridge_name();
 // Defines them, the first time. `jvmti` must never be disposed of.
 void require_bridge(const jvm::ClassLock& lock, const jvm::Jni& jni, const jvm::Jvmti& jvmti);
 
+// Defines InjectAgentFrame.java's class too, the first time, and has its threads call `on_stop`.
+using OnStop = bool (*)(JNIEnv* jni, jobject frame) noexcept;
+jclass require_frame_class(const jvm::ClassLock& lock, const jvm::Jni& jni, OnStop on_stop);
 // Asks the loader, as woven code will.
 bool can_see_bridge(const jvm::Jni& jni, jobject loader);
 

@@ -11,8 +11,6 @@ namespace {
 using classfile::ClassFile;
 using classfile::Member;
 
-constexpr std::size_t kLargestCompiled = 8000;  // HotSpot's HugeMethodLimit
-
 void refuse_what_probes_stand_on(const ClassFile& file, const Member& method) {
   const std::string name = file.name();
   if (name == "java/lang/Object" || name.ends_with("/misc/Unsafe") || name.starts_with("java/lang/InjectAgent") ||
@@ -48,7 +46,7 @@ std::vector<WovenMethod> weave_class(ClassFile& file, std::span<Probe* const> pr
         std::vector<weave::Advice*> tried = accepted;
         tried.push_back(owned.emplace_back(probe->advise(file, *method)).get());
         const classfile::Code code = weave::weave_method(file, *method, tried);
-        if (was_compiled && code.bytecode.size() > kLargestCompiled)
+        if (was_compiled && code.bytecode.size() > kLargestCompiled && !probe->insists_on(file, *method))
           throw Failure(Exit::failed,
                         "it would pass 8,000 bytes, the size above which HotSpot stops compiling a method");
         new_code.emplace_back(file.find(method->attributes, "Code"), code.write());

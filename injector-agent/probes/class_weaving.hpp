@@ -4,6 +4,8 @@
 
 namespace inject::agent {
 
+inline constexpr std::size_t kLargestCompiled = 8000;  // HotSpot's HugeMethodLimit
+
 struct WovenMethod {
   Probe* probe;
   const classfile::Member* method;

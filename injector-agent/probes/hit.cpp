@@ -4,30 +4,6 @@
 #include <bit>
 
 namespace inject::agent {
-namespace {
-
-jvm::Value from_bits(char kind, jlong bits) {
-  switch (kind) {
-    case 'Z':
-      return {kind, {.z = static_cast<jboolean>(bits & 1)}};
-    case 'B':
-      return {kind, {.b = static_cast<jbyte>(bits)}};
-    case 'C':
-      return {kind, {.c = static_cast<jchar>(bits)}};
-    case 'S':
-      return {kind, {.s = static_cast<jshort>(bits)}};
-    case 'I':
-      return {kind, {.i = static_cast<jint>(bits)}};
-    case 'F':
-      return {kind, {.f = std::bit_cast<jfloat>(static_cast<std::uint32_t>(bits))}};
-    case 'D':
-      return {kind, {.d = std::bit_cast<jdouble>(bits)}};
-    default:
-      return {kind, {.j = bits}};
-  }
-}
-
-}  // namespace
 
 Hit::Hit(const jvm::Jni& java, const jvm::Jvmti& tool, Site& where, jobjectArray objects, jlongArray numbers)
     : jni(java), jvmti(tool), site(where) {
@@ -40,7 +16,7 @@ Hit::Hit(const jvm::Jni& java, const jvm::Jvmti& tool, Site& where, jobjectArray
     jlong bits = 0;
     if (!is_object) jni->GetLongArrayRegion(numbers, next_number++, 1, &bits);
     values.push_back(is_object ? jvm::Value::of(jni->GetObjectArrayElement(objects, next_object++))
-                               : from_bits(shown.descriptor[0], bits));
+                               : jvm::Value::from_bits(shown.descriptor[0], bits));
     jni.check();
   }
 }

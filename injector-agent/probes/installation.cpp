@@ -40,7 +40,7 @@ bool is_safe_to_weave_on_load(const jvm::ClassBytes& passing) {
 }
 
 std::vector<jclass> still_loaded(const jvm::Jni& jni, const std::vector<jvm::KeptRef>& weak) {
-  if (jni->EnsureLocalCapacity(static_cast<jint>(weak.size()) + 32) != JNI_OK) jni->ExceptionClear();
+  jni.expect_references(static_cast<jint>(weak.size()));
   std::vector<jclass> classes;
   for (const jvm::KeptRef& each : weak) {
     if (jobject type = jni->NewLocalRef(each.get())) classes.push_back(static_cast<jclass>(type));
@@ -53,7 +53,9 @@ std::vector<jclass> still_loaded(const jvm::Jni& jni, const std::vector<jvm::Kep
 jvm::ClassHook& Installation::hook(const jvm::ClassLock& lock, const jvm::Jni& jni) {
   if (lasting_probe_hook() == nullptr) {
     const SwapStore comes_first(lock, jni);
-    lasting_probe_hook() = new jvm::ClassHook(jni, on_class_loaded);
+    auto made = std::make_unique<jvm::ClassHook>(jni, on_class_loaded);
+    create_probe_lock(made->jvmti());
+    lasting_probe_hook() = made.release();
   }
   return *lasting_probe_hook();
 }
@@ -76,7 +78,9 @@ std::optional<std::string> Installation::weave(const jvm::ClassBytes& passing, c
   for (Installation* each : installations()) {
     if (each->stage_ != Stage::active) continue;
     if (is_new) ++each->loading_[name].copies;
-    if (each->probe_.selection.may_include(passing, name)) probes.push_back(&each->probe_);
+    if (!each->probe_.selection.may_include(passing, name)) continue;
+    each->probe_.on_weaving(passing);
+    probes.push_back(&each->probe_);
   }
   if (probes.empty() && mending == nullptr) return std::nullopt;
 
@@ -106,6 +110,10 @@ bool Installation::is_woven(JNIEnv* jni, jclass type) const {
   const auto [first, end] = woven_.equal_range(hook_.jvmti().identity_hash(type));
   return std::any_of(first, end,
                      [&](const auto& entry) { return jni->IsSameObject(entry.second.get(), type) == JNI_TRUE; });
+}
+
+bool Installation::is_probed(JNIEnv* jni, jclass type) {
+  return std::ranges::any_of(installations(), [&](const Installation* each) { return each->is_woven(jni, type); });
 }
 
 void Installation::remember_woven(JNIEnv* jni, jclass type) {
@@ -253,6 +261,11 @@ void Installation::remove() noexcept {
     probe_.close_gates();
   }
   await_loading_classes();
+  leave_the_hook();
+  probe_.retire_sites(jni_);  // with no lock, as a debugger may have suspended a thread in the middle of a hit
+}
+
+void Installation::leave_the_hook() noexcept {
   const jvm::ClassLock lock([] {});
   try {
     take_out(lock);
@@ -267,7 +280,6 @@ void Installation::remove() noexcept {
     if (was_last) hook_.stand_guard(lock, nullptr);
   } catch (const Failure&) {  // the JVM is shutting down
   }
-  probe_.retire_sites(jni_);
 }
 
 }  // namespace inject::agent

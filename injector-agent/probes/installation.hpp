@@ -21,6 +21,9 @@ class Installation {
   // The place in the chain of agents where probes are woven: after swaps. It is never destroyed.
   static jvm::ClassHook& hook(const jvm::ClassLock& lock, const jvm::Jni& jni);
 
+  // Whether any command has woven a probe into the class. Under probe_lock().
+  static bool is_probed(JNIEnv* jni, jclass type);
+
   // Weaves the probe into these classes and all that load later. Returns how many the JVM accepted.
   std::size_t apply(const jvm::ClassLock& lock, std::vector<jclass> classes);
 
@@ -46,6 +49,7 @@ class Installation {
   std::size_t retransform(const jvm::ClassLock& lock, std::vector<jclass> classes);
   void await_loading_classes();
   void take_out(const jvm::ClassLock& lock);
+  void leave_the_hook() noexcept;
 
   const jvm::Jni& jni_;
   Probe& probe_;

@@ -11,12 +11,13 @@ weave::OptionalCondition condition_in(const json::object& request) {
   return encoded == nullptr ? std::nullopt : std::optional(wire::Condition::decode(*encoded));
 }
 
+jvm::Monitor* lasting_probe_lock = nullptr;
+
 }  // namespace
 
-std::mutex& probe_lock() {
-  static auto* const lock = new std::mutex;
-  return *lock;
-}
+jvm::Monitor& probe_lock() { return *lasting_probe_lock; }
+
+void create_probe_lock(const jvm::Jvmti& lasting) { lasting_probe_lock = new jvm::Monitor(lasting); }
 
 Probe::Probe(Session& session, Selection& selected)
     : selection(selected), condition(condition_in(session.request())), wanted_hits(wanted_count(session.request())) {}

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "jvm/monitor.hpp"
 #include "probes/hit.hpp"
 #include "probes/selection.hpp"
 #include "probes/weave/call_advice.hpp"
@@ -9,8 +10,10 @@
 
 namespace inject::agent {
 
-// Guards every probe's selection, sites and notes. No Java is called and no class is changed while it is held.
-std::mutex& probe_lock();
+// Guards every probe's selection, sites and notes, and the debugger. While it is held no class is loaded or changed,
+// and no Java runs but the bridge's. It exists from the first Installation::hook on.
+jvm::Monitor& probe_lock();
+void create_probe_lock(const jvm::Jvmti& lasting);
 
 // What one command does to the methods that it selects, and with their hits.
 class Probe : public weave::Host {
@@ -21,6 +24,13 @@ class Probe : public weave::Host {
 
   // These run under probe_lock(), unless there is a survey.
   virtual std::unique_ptr<weave::Advice> advise(const classfile::ClassFile& file, const classfile::Member& method) = 0;
+  // Told before `advise` is asked about a class that the selection may include.
+  virtual void on_weaving(const jvm::ClassBytes& /*passing*/) {}
+  // Whether the method is to be probed even if HotSpot then finds it too large to compile.
+  [[nodiscard]] virtual bool insists_on(const classfile::ClassFile& /*file*/,
+                                        const classfile::Member& /*method*/) const {
+    return false;
+  }
   [[nodiscard]] const std::string& bridge() const override;
   weave::SiteId site(weave::SiteShape shape) override;
   std::optional<weave::KnownClass> known_class(const std::string& name) override;

@@ -10,6 +10,7 @@
 #include "probes/recording_probe.hpp"
 #include "probes/run_probe.hpp"
 #include "probes/weave/place_advice.hpp"
+#include "wire/java_names.hpp"
 #include "wire/typed_name.hpp"
 
 namespace inject::agent {
@@ -119,10 +120,7 @@ class FieldSelection : public Selection {
   }
 
   [[nodiscard]] bool can_reach(const std::string& name) const {
-    const auto package = [](std::string_view whole) { return whole.substr(0, whole.rfind('.') + 1); };
-    if (declarer.empty() || (access_ & (classfile::kPublic | classfile::kProtected)) != 0) return true;
-    return (access_ & classfile::kPrivate) != 0 ? wire::outermost(name) == wire::outermost(declarer)
-                                                : package(name) == package(declarer);
+    return declarer.empty() || wire::may_reach(name, declarer, access_);
   }
 
   std::vector<std::size_t> named_classes(Survey& survey) {

@@ -22,14 +22,19 @@ void Session::flush() {
   if (!channel_.flush(unless_stopped)) throw Cancelled();
 }
 
+std::optional<wire::Message> Session::receive(Millis wait) {
+  auto message = channel_.receive(wait);
+  if (channel_.closed()) throw Cancelled();
+  return message;
+}
+
 bool Session::wait(Millis duration) {
   flush();
   const auto end = Clock::now() + duration;
   do {
     if (finishing_ || command_.stop_requested) return false;
     const auto left = std::chrono::ceil<Millis>(end - Clock::now());
-    const auto message = channel_.receive(std::clamp(left, Millis{}, kWaitSlice));
-    if (channel_.closed()) throw Cancelled();
+    const auto message = receive(std::clamp(left, Millis{}, kWaitSlice));
     finishing_ = message && message->type() == wire::kFinish;
   } while (Clock::now() < end);
   return !finishing_;

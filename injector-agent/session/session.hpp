@@ -50,6 +50,11 @@ class Session {
     Session& session_;
   };
 
+  // For a command to which the tool sends more than "finish". One other thread may do this, and then none may wait.
+  // Throws Cancelled once the tool has gone.
+  std::optional<wire::Message> receive(Millis wait);
+  [[nodiscard]] bool is_stopped() const { return command_.stop_requested; }
+
   // False, at once, when it is time to send the last records and return.
   bool wait(Millis duration);
 

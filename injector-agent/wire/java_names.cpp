@@ -3,11 +3,20 @@
 #include <algorithm>
 #include <cctype>
 
+#include "classfile/class_file.hpp"
+#include "wire/class_query.hpp"
+
 namespace inject::wire {
 
 bool is_of_the_jdk(std::string_view name) {
   const auto packages = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
   return std::ranges::any_of(packages, [&](const char* package) { return name.starts_with(package); });
+}
+
+bool may_reach(std::string_view user, std::string_view declarer, int access) {
+  if ((access & (classfile::kPublic | classfile::kProtected)) != 0) return true;
+  return (access & classfile::kPrivate) != 0 ? outermost(user) == outermost(declarer)
+                                             : package_prefix(user) == package_prefix(declarer);
 }
 
 std::string without_module(std::string_view frame) {

@@ -1,6 +1,6 @@
-// weave-corpus FROM TO all|places PART PARTS: writes a share of the classes with probes in every method, and prints how
-// many methods there were, and how many were too large for all probes at once. It is apart from the tests so that it
-// can be optimised.
+// weave-corpus FROM TO all|places|debug PART PARTS: writes a share of the classes with probes in every method, and
+// prints how many methods there were, and how many were too large for all probes at once. It is apart from the tests so
+// that it can be optimised.
 #include <fmt/format.h>
 
 #include <fstream>
@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "classfile/java_types.hpp"
 #include "probes/condition_parser.hpp"
+#include "probes/weave/debug_advice.hpp"
 #include "probes/weave/force_advice.hpp"
 #include "probes/weave/place_advice.hpp"
 
@@ -35,7 +36,8 @@ class OfflineHost : public weave::Host {
 class CorpusWeaver {
  public:
   // Probes that see a call's end give the method one exit, so the others are also tried without them.
-  explicit CorpusWeaver(bool with_exits) : with_exits_(with_exits) {}
+  explicit CorpusWeaver(const std::string& probes)
+      : with_exits_(probes != "places"), for_debugger_(probes == "debug") {}
 
   std::string weave(const std::string& bytes) {
     ClassFile file = ClassFile::parse(bytes);
@@ -97,6 +99,11 @@ class CorpusWeaver {
     advice.push_back(weave::force_advice(host_, none_, throwing_));
     advice.push_back(weave::field_advice(
         host_, none_, [](const classfile::Reference&) { return true; }, true));
+    if (for_debugger_) {
+      advice.resize(1);
+      advice.insert(advice.begin(), weave::debug_advice(host_, {1000, 1000}, {.fields_and_exits = true}, places_));
+      return advice;
+    }
     std::set<int> lines;
     for (const classfile::Line& line : classfile::lines_of(file, code)) lines.insert(line.number);
     constexpr std::size_t kMostLines = 12;
@@ -110,6 +117,8 @@ class CorpusWeaver {
   static weave::Force returning(const char* value) { return {weave::Force::Result{value, tool::parse_literal(value)}}; }
 
   bool with_exits_;
+  bool for_debugger_;
+  weave::Places places_;
   OfflineHost host_;
   std::map<std::string, weave::OptionalCondition> conditions_;
   const weave::OptionalCondition none_;
@@ -119,13 +128,13 @@ class CorpusWeaver {
   const weave::Force throwing_{std::nullopt, true, 5};
 };
 
-void weave_folder(const Path& from, const Path& to, bool with_exits, int part, int parts) {
-  CorpusWeaver weaver(with_exits);
+void weave_folder(const Path& from, const Path& to, const std::string& probes, int part, int parts) {
+  CorpusWeaver weaver(probes);
   std::int64_t classes = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(from)) {
     // The JVM adds members to its event classes as it loads them, so their files are no version of theirs.
     if (!entry.is_regular_file() || contains(entry.path().string(), "jdk/internal/event/")) continue;
-    if (++classes % 5 != 0 && !with_exits) continue;  // the second pass takes every fifth
+    if (++classes % 5 != 0 && probes != "all") continue;  // the other passes take every fifth
     if (classes / 5 % parts != part) continue;
     std::ifstream original(entry.path(), std::ios::binary);
     const Path woven = to / entry.path().lexically_relative(from);
@@ -145,8 +154,7 @@ void weave_folder(const Path& from, const Path& to, bool with_exits, int part, i
 int main(int argc, char** argv) {
   try {
     const std::vector<std::string> words(argv, argv + argc);
-    inject::test::weave_folder(words.at(1), words.at(2), words.at(3) == "all", std::stoi(words.at(4)),
-                               std::stoi(words.at(5)));
+    inject::test::weave_folder(words.at(1), words.at(2), words.at(3), std::stoi(words.at(4)), std::stoi(words.at(5)));
     return 0;
   } catch (const std::exception& failure) {
     return std::fputs(failure.what(), stderr) < 0 ? 2 : 1;

@@ -27,13 +27,16 @@ add_library(jni-headers INTERFACE)
 target_include_directories(jni-headers SYSTEM INTERFACE
   ${INJECT_JNI_INCLUDE} ${INJECT_JNI_INCLUDE}/$<IF:$<BOOL:${WIN32}>,win32,linux>)
 
-# Compiles the .java files below `folder` for Java 8, with debug information, into the jar at `output`.
+# Compiles the .java files below `folder` for Java 8 or RELEASE, with debug information, into the jar at `output`.
 function(inject_jar output folder)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "MANIFEST" "CLASSPATH")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "MANIFEST;RELEASE" "CLASSPATH")
+  if(NOT arg_RELEASE)
+    set(arg_RELEASE 8)
+  endif()
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.java)
   add_custom_command(OUTPUT ${output} DEPENDS ${sources} ${arg_MANIFEST} VERBATIM COMMAND_EXPAND_LISTS
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${output}.classes
-    COMMAND ${INJECT_JAVAC} --release 8 -g -parameters -encoding UTF-8 -Xlint:all,-options,-path -Werror -J-XX:TieredStopAtLevel=1
+    COMMAND ${INJECT_JAVAC} --release ${arg_RELEASE} -g -parameters -encoding UTF-8 -Xlint:all,-options,-path -Werror -J-XX:TieredStopAtLevel=1
       "$<$<BOOL:${arg_CLASSPATH}>:-cp;${arg_CLASSPATH}>" -d ${output}.classes ${sources}
     COMMAND ${INJECT_JAR} --create --file ${output} "$<$<BOOL:${arg_MANIFEST}>:--manifest;${arg_MANIFEST}>" -C ${output}.classes .)
 endfunction()

@@ -14,7 +14,7 @@ inline constexpr const char* kFlameGraphPage = R"page(@page@)page";
 }
 ]])
 
-inject_library(tool FOLDERS agent classes cli commands drop_in heap probes profiles render threads SOURCES output_file.cpp run_limits.cpp targets.cpp child_process.cpp
+inject_library(tool FOLDERS agent classes cli commands debug drop_in heap probes profiles render threads SOURCES output_file.cpp run_limits.cpp targets.cpp child_process.cpp
   LINKS attach wire classfile Boost::program_options taocpp::pegtl)
 target_include_directories(tool PUBLIC . ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(child_process.cpp probes/condition_parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

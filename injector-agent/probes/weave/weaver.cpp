@@ -170,7 +170,10 @@ void Weaver::copy_instructions(std::span<Advice* const> advice, const std::map<P
     for (Advice* each : advice) each->before(*this, instruction);
     std::vector<Label> targets;
     for (const Pc target : instruction.targets) targets.push_back(labels.at(target));
+    const Pc start = code.here();
     is_return(instruction.opcode) ? return_now() : code.emit(instruction, targets);
+    if (const auto catcher = std::exchange(next_catcher_, {}))
+      guards_.push_back({start, code.here(), code.pc_of(*catcher)});
     if (was_unbuilt && kept_parameters_ && code.frame().local(0) == parameters[0].local.type) {
       code.load(parameters[0].local);
       code.store((*kept_parameters_)[0].local);

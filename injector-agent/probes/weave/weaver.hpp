@@ -71,6 +71,8 @@ class Weaver {
   // bottom first. A jump to `skip` ends it.
   void guarded(const std::function<void(Label skip, std::span<const Local> stack)>& body);
 
+  // In `before`: what the coming instruction throws goes there first, ahead of the method's own handlers.
+  void catch_next(Label handler) { next_catcher_ = handler; }
   // Returns the value on the stack, if the method has a result, by way of every advice's leave.
   void return_now();
 
@@ -112,6 +114,7 @@ class Weaver {
   std::optional<Local> result_;
   Label exit_{};
   std::vector<classfile::Handler> guards_;
+  std::optional<Label> next_catcher_;
   std::vector<classfile::Handler> covered_;  // where exceptions are seen on their way out
   bool covering_ = false;
   std::map<classfile::Pc, classfile::Pc> moved_;

@@ -14,6 +14,7 @@ class Tomcat {
   [[nodiscard]] std::string id() const { return server_->id(); }
   [[nodiscard]] Result tool(const Words& arguments) const { return test::tool(Words{id()} + arguments); }
 
+  std::string get() { return client_.ask("WebLoad.get " + port_ + " /price"); }
   void start_load() { client_.ask("WebLoad.start " + port_ + " /price"); }
 
   // Returns once the application has started again, in a new loader.

@@ -44,7 +44,7 @@ TEST_P(WovenCorpus, TheVerifierAcceptsEveryMethod) {
                 {.options = {"-Xverify:all", "-Xmx1g", "-XX:+UseSerialGC", "-javaagent:" + built("java-agent.jar")}});
   target.ask("Loaders.open one " + originals.string());
 
-  for (const std::string probes : {"all", "places"}) {
+  for (const std::string probes : {"all", "places", "debug"}) {
     std::int64_t methods = 0;
     std::int64_t too_large = 0;
     for (int part = 0; part < kParts; ++part) {

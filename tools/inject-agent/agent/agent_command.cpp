@@ -27,8 +27,15 @@ AgentCommand::AgentCommand(Invocation& invocation, json::object request, std::st
 
 void AgentCommand::ask_to_finish() {
   finishing_since_ = Clock::now();
-  channel_.post({{"type", wire::kFinish}});
-  channel_.flush(watchdog_);
+  send({{"type", wire::kFinish}});
+}
+
+void AgentCommand::send(const json::object& record, std::string_view payload) {
+  const std::scoped_lock held(sending_);
+  channel_.post(record, payload);
+  channel_.flush([] {
+    if (platform::interrupted()) throw Cancelled();
+  });
 }
 
 void AgentCommand::report_lost_connection() {

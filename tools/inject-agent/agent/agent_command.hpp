@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "invocation.hpp"
@@ -23,6 +24,9 @@ class AgentCommand {
   // All remaining records.
   std::vector<json::object> records();
 
+  // For a command that takes more than its request. Any thread may call it.
+  void send(const json::object& record, std::string_view payload = {});
+
   // Called every slice of a wait.
   std::function<void()> while_waiting;
 
@@ -35,6 +39,7 @@ class AgentCommand {
   Invocation& invocation_;
   wire::Channel channel_;
   Watchdog watchdog_;
+  std::mutex sending_;
   std::optional<Clock::time_point> finishing_since_;
 };
 

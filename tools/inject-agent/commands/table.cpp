@@ -44,6 +44,7 @@ namespace inject::tool {
   COMMAND(instances)             \
   COMMAND(why_alive)             \
   COMMAND(events)                \
+  COMMAND(debug)                 \
   COMMAND(status)                \
   COMMAND(stop)
 

@@ -28,18 +28,6 @@ double budget_percent(const Arguments& arguments) {
   return percent;
 }
 
-// Until JDK 23, HotSpot records what compiled code depends on only if an agent could change classes from the start.
-void note_recompiling(Invocation& invocation) {
-  if (jvm_release(invocation) >= 23) return;
-  const auto is_agent = [](const std::string& option) {
-    return option.starts_with("-javaagent") || contains(option, "jdwp");
-  };
-  if (std::ranges::any_of(attach::read_launch(invocation.jvm().process()).vm_options, is_agent)) return;
-  invocation.output.note(
-      "the first change to a class makes this JDK throw away its compiled code; the application is slower for some "
-      "seconds, this once");
-}
-
 void report_match(Invocation& invocation, const json::object& matched, const ProbeOutput& how) {
   render::Output& output = invocation.output;
   std::set<std::string> methods;
@@ -85,6 +73,18 @@ void report_end(Invocation& invocation, const json::object& end, const ProbeOutp
 }
 
 }  // namespace
+
+// Until JDK 23, HotSpot records what compiled code depends on only if an agent could change classes from the start.
+void note_recompiling(Invocation& invocation) {
+  if (jvm_release(invocation) >= 23) return;
+  const auto is_agent = [](const std::string& option) {
+    return option.starts_with("-javaagent") || contains(option, "jdwp");
+  };
+  if (std::ranges::any_of(attach::read_launch(invocation.jvm().process()).vm_options, is_agent)) return;
+  invocation.output.note(
+      "the first change to a class makes this JDK throw away its compiled code; the application is slower for some "
+      "seconds, this once");
+}
 
 std::vector<Option> capturing_options(std::vector<Option> own) {
   own.insert(own.begin(), kIf);

@@ -17,6 +17,9 @@ json::object limited_request(const Invocation& invocation, std::string_view type
 // From the first operand and the options.
 json::object probe_request(Invocation& invocation, std::string_view type);
 
+// For the first change to any class, if this JVM will pay for it.
+void note_recompiling(Invocation& invocation);
+
 struct ProbeOutput {
   std::string doing;  // "watching"; if it is empty, the methods are not the user's concern
   std::string hit;    // "call"

@@ -41,6 +41,9 @@ public final class InjectAgent {
 
     private static native void timed(int generation, int slot, long nanosOrTick, int state, boolean failed);
 
+    /** Hands an InjectAgentFrame to the debugger. True if the thread is to wait in Java, and then call again. */
+    static native boolean stop(Object frame);
+
     /** Hands values to the agent. What comes back depends on the site. */
     public static native Object hit(int generation, int slot, Object[] objects, long[] numbers);
 
@@ -63,7 +66,12 @@ public final class InjectAgent {
 
     @ForceInline
     static long threadId() {
-        return UNSAFE.getLong(Thread.currentThread(), THREAD_ID);
+        return idOf(Thread.currentThread());
+    }
+
+    @ForceInline
+    static long idOf(Thread thread) {
+        return UNSAFE.getLong(thread, THREAD_ID);
     }
 
     @ForceInline
