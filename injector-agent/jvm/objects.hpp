@@ -9,10 +9,10 @@
 namespace inject::jvm {
 
 // Applies a macro to each primitive kind: its letter, its name in JNI, and its member of jvalue.
-#define INJECT_PRIMITIVES(KIND)                                                                                      \
-  KIND('Z', Boolean, z)                                                                                              \
-  KIND('B', Byte, b) KIND('C', Char, c) KIND('S', Short, s) KIND('I', Int, i) KIND('J', Long, j) KIND('F', Float, f) \
-      KIND('D', Double, d)
+#define INJECT_PRIMITIVES(KIND) \
+  KIND('Z', Boolean, z)         \
+  KIND('B', Byte, b)            \
+  KIND('C', Char, c) KIND('S', Short, s) KIND('I', Int, i) KIND('J', Long, j) KIND('F', Float, f) KIND('D', Double, d)
 
 // The types of arrays, by those names.
 using BooleanArray = jbooleanArray;

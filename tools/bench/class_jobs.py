@@ -29,11 +29,14 @@ def compile_source(folder: Path, name: str, text: str) -> None:
 
 
 def with_copies(work: Path, count: int) -> Jvm:
+    return add_copies(work, count, start_jvm(17, "-Xmx1g"))
+
+
+def add_copies(work: Path, count: int, jvm: Jvm) -> Jvm:
     """Copies of the sample's Inventory, a class of usual size with a table of local variables."""
     source = (ROOT / "tools/sample-app/com/shop/Inventory.java").read_text().replace("Inventory", "Copy000000")
     (work / "Copy000000.java").write_text(source)
     subprocess.run([jdk_program(17, "javac"), "-g", "-cp", SHOP_CLASSES, "-d", work, work / "Copy000000.java"], check=True)
-    jvm = start_jvm(17, "-Xmx1g")
     jvm.ask(f"Loaders.open one {SHOP_CLASSES}")
     jvm.ask(f"Loaders.defineCopies one {work}/com/shop/Copy000000.class com.shop.Copy000000 {count}")
     return jvm

@@ -228,6 +228,7 @@ public final class Debuggee {
         }
 
         static void block() throws InterruptedException {
+            spinning = true;
             NEVER.await();
         }
     }

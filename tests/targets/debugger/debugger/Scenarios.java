@@ -354,8 +354,11 @@ public final class Scenarios {
         session.stopIn("loop", "loop");
         try {
             session.frame(2).thisObject();
-        } catch (InternalException refused) {
-            say("error", refused.errorCode(), "in", session.frame(2).location().method().name());
+        } catch (RuntimeException refused) {
+            // Newer releases of JDI have an exception of its own for that error.
+            boolean isOpaque = refused instanceof InternalException ? ((InternalException) refused).errorCode() == 32
+                    : refused.getClass().getSimpleName().equals("OpaqueFrameException");
+            say(isOpaque ? "opaque" : refused, "in", session.frame(2).location().method().name());
         }
         session.step(StepRequest.STEP_OUT);
         session.requests.createStepRequest(session.thread, StepRequest.STEP_LINE, StepRequest.STEP_OUT).enable();
@@ -368,13 +371,18 @@ public final class Scenarios {
         session.finish();
     }
 
-    void compiledLoop() throws Exception {
-        session.breakpoint("$Plays", "local").enable();
-        session.play("spin");
+    private void awaitSpinning() throws InterruptedException {
         ClassType debuggee = session.type("");
         while (debuggee.getValue(debuggee.fieldByName("spinning")).equals(vm.mirrorOf(false))) {
             Thread.sleep(1);
         }
+    }
+
+    void compiledLoop() throws Exception {
+        session.breakpoint("$Plays", "local").enable();
+        session.play("spin");
+        ClassType debuggee = session.type("");
+        awaitSpinning();
         ThreadReference spinner = vm.allThreads().stream().filter(each -> each.name().equals("scene")).findFirst().orElseThrow();
         spinner.suspend();
         session.thread = spinner;
@@ -413,7 +421,7 @@ public final class Scenarios {
         session.stopIn("kinds", "kinds", EventRequest.SUSPEND_ALL);
         ((ObjectReference) session.local("account")).disableCollection();
         session.breakpoint("$Plays", "local").enable();
-        say("holding");
+        say("holding every thread");
         System.in.read();
     }
 
@@ -429,10 +437,8 @@ public final class Scenarios {
         });
         invoker.setDaemon(true);
         invoker.start();
-        while (session.thread.status() != ThreadReference.THREAD_STATUS_WAIT) {
-            Thread.sleep(1);
-        }
-        say("holding");
+        awaitSpinning();
+        say("holding every thread");
         System.in.read();
     }
 }
