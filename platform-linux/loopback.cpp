@@ -60,7 +60,7 @@ class TcpStream final : public LoopbackStream {
     for (int tries = 0; tries < 3 && !user; ++tries)
       user = owner_of_socket(address_of(socket_, ::getpeername), address_of(socket_, ::getsockname));
     if (!user) return "a process whose user is not known";
-    const bool ran_sudo = ::getuid() == 0 && user == parse_number<uid_t>(own_environment("SUDO_UID").value_or(""));
+    const bool ran_sudo = user == parse_number<uid_t>(own_environment("SUDO_UID").value_or(""));
     return user == ::getuid() || ran_sudo ? std::nullopt : std::optional("user " + own_user_name(*user));
   }
 

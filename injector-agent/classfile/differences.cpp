@@ -158,6 +158,10 @@ class Speller {
 
 }  // namespace
 
+std::size_t behaviour_of(const ClassFile& file, const Member& method) {
+  return std::hash<std::string>()(Speller(file).behaviour(method));
+}
+
 Differences differences(const ClassFile& before, const ClassFile& after) {
   Speller old_speller(before);
   Speller new_speller(after);

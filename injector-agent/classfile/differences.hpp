@@ -26,6 +26,9 @@ struct Differences {
   }
 };
 
+// Equal for two versions of a method that do the same.
+std::size_t behaviour_of(const ClassFile& file, const Member& method);
+
 Differences differences(const ClassFile& before, const ClassFile& after);
 
 }  // namespace inject::classfile

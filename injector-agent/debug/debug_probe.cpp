@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "classfile/differences.hpp"
 #include "probes/class_weaving.hpp"
 
 namespace inject::debug {
@@ -68,7 +69,8 @@ std::unique_ptr<weave::Advice> DebugProbe::advise(const ClassFile& file, const M
   const classfile::Code code = classfile::Code::of(file, method).value();
   const weave::Detail detail = fitting_detail(file, method, id);
   // Equal code with equal detail has equal places, and so is one site.
-  std::string tables;
+  const std::size_t behaviour = behaviour_of(file, method);
+  std::string tables = std::to_string(behaviour);
   for (const classfile::Attribute& each : code.attributes) tables += each.bytes;
   const std::string form = fmt::format(
       "{} {} {} {} {} {} {}", static_cast<std::uint64_t>(id), std::hash<std::string>()(code.bytecode + tables),
@@ -76,8 +78,8 @@ std::unique_ptr<weave::Advice> DebugProbe::advise(const ClassFile& file, const M
   const weave::SiteId own = site({weave::Role::line, member, form});
   std::shared_ptr<PreparedMethod>& prepared = debugger_.gates.methods[own.slot];
   if (!prepared) {
-    prepared = std::make_shared<PreparedMethod>(
-        PreparedMethod{id, member, method.is(classfile::kStatic), own, code.bytecode, lines_of(file, code), detail});
+    prepared = std::make_shared<PreparedMethod>(PreparedMethod{id, member, method.is(classfile::kStatic), own,
+                                                               code.bytecode, behaviour, lines_of(file, code), detail});
     debugger_.requests.have_changed = true;
   }
   prepared->tracks_all_calls = wishes.at(weaving_->id).tracks_all_calls;

@@ -11,6 +11,8 @@
 namespace inject::debug {
 namespace {
 
+std::atomic<bool> has_missed_events;
+
 std::shared_ptr<Debugger>& current_debugger() {
   static auto* const debugger = new std::shared_ptr<Debugger>;
   return *debugger;
@@ -28,9 +30,11 @@ const jvm::Jvmti& with_capabilities(const jvm::Jvmti& jvmti) {
 }  // namespace
 
 void on_application_thread(JNIEnv* env, const std::function<void(Debugger&, const Jni&)>& body) noexcept {
-  if (jvm::OwnWork::is_under_way() || platform::stack_left() < jvm::kStackForOwnWork ||
-      env->ExceptionCheck() == JNI_TRUE)
+  if (jvm::OwnWork::is_under_way() || env->ExceptionCheck() == JNI_TRUE) return;
+  if (platform::stack_left() < jvm::kStackForOwnWork) {
+    has_missed_events = true;
     return;
+  }
   const std::scoped_lock held(agent::probe_lock());
   const std::shared_ptr<Debugger> debugger = Debugger::current();
   try {
@@ -103,6 +107,11 @@ void Debugger::note(const std::string& text) {
   if (noted_.size() < kMostNotes && noted_.insert(text).second) mailbox->add_note(text);
 }
 
+void Debugger::note_missed_events() {
+  if (has_missed_events.exchange(false))
+    note("a thread's stack was nearly full, so it has passed a breakpoint or an event unseen");
+}
+
 bool Debugger::deliver(const Jni& jni, const Report& report, const std::shared_ptr<Thread>& thread, Stop stop) {
   if (report.count == 0) return false;
   const Suspend policy = thread ? report.policy : Suspend::none;
@@ -123,8 +132,8 @@ bool Debugger::await(const Jni& jni, const std::shared_ptr<Thread>& thread) {
   while (!is_closed && (thread->suspensions > 0 || thread->stops.back().invocation)) {
     if (thread->suspensions == 0) {
       run_invocation(*this, jni, thread);
-    } else if (thread->is_virtual && thread->stops.back().method) {
-      return true;
+    } else if (thread->is_virtual && thread->stops.back().method && !threads.are_all_suspended()) {
+      return true;  // but while all are suspended, it might never get a carrier back
     } else {
       const Unlocked unlocked;
       thread->wake.wait(std::chrono::minutes(1));
@@ -204,6 +213,11 @@ void Debugger::on_class_prepared(const Jni& jni, jthread thread, jclass type) {
 
 void Debugger::on_thread(const Jni& jni, jthread thread, bool starts) {
   if (threads.is_ours(jni, thread)) return;
+  // Or the JVM could not be shut down.
+  if (starts && threads.are_all_suspended() && threads.handles_a_signal(jni, thread)) {
+    note("the JVM was sent a signal, so the debugger has been disconnected");
+    return let_go(jni);
+  }
   const auto own = starts ? threads.started(jni, thread) : threads.of(jni, thread);
   if (const Request* step = starts ? nullptr : requests.step_of(own->number)) {
     requests.all.erase(step->id);

@@ -43,6 +43,7 @@ class Debugger {
   bool ask(std::function<void(Preparer&)> task) const;
   // Told to the user once.
   void note(const std::string& text);
+  void note_missed_events();
   // Whether the options or the request call for the class to be prepared.
   [[nodiscard]] bool fits_patterns(const std::string& name) const;
   [[nodiscard]] bool needs_class(const Jni& jni, const Request& request, jclass type, const std::string& name);
@@ -58,7 +59,11 @@ class Debugger {
   const std::shared_ptr<Mailbox> mailbox;
   // Variables of callers' frames, by frame and slot, that are to be set when the call returns.
   std::map<jlong, std::map<std::size_t, KeptValue>> pending_changes;
-  jvm::KeptRef last_thrown;  // weak
+  struct Thrown {
+    jvm::KeptRef exception;  // weak
+    jlong thread = 0;
+    jint height = 0;
+  } last_thrown;
   std::atomic<bool> is_closed = false;
 
  private:

@@ -44,7 +44,7 @@ std::optional<ObjectId> begin_step(Call& call, Step& step) {
   };
   const auto prepared =
       top == nullptr ? debugger.gates.methods.end() : std::ranges::find_if(debugger.gates.methods, is_its);
-  step.has_left = stop == nullptr && prepared == debugger.gates.methods.end();
+  step.has_left = top == nullptr || (stop == nullptr && prepared == debugger.gates.methods.end());
   if (step.has_left) {
     debugger.note("a step has begun in code that is not prepared; it will stop at the next prepared place");
     return std::nullopt;

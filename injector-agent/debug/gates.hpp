@@ -17,6 +17,7 @@ struct PreparedMethod {
   bool is_static = false;
   weave::SiteId site;
   std::string bytecode;  // the original
+  std::size_t behaviour = 0;
   std::vector<classfile::Line> lines;
   weave::Detail detail;
   bool tracks_all_calls = false;

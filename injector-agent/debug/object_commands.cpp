@@ -72,6 +72,11 @@ void begin_invocation(Call& call) {
   }
   const int options = call.in.int32();
   if (Kind == of_object && (options & kNotVirtual) != 0) invocation.kind = not_virtual;
+  const auto is_it_and_static = [&](const jvm::MethodFacts& each) {
+    return each.name == method.name && each.descriptor == method.descriptor && (each.access & classfile::kStatic) != 0;
+  };
+  if (Kind == of_object && std::ranges::any_of(call.jvmti.methods(declarer), is_it_and_static))
+    invocation.kind = of_class;
   const bool is_alone = invocation.is_alone = (options & kSingleThreaded) != 0;
 
   require(thread->stops.empty() || (!thread->stops.back().invocation && !thread->stops.back().is_invoking),

@@ -80,6 +80,7 @@ const ClassFile* Preparer::base(ObjectId type) {
 // As JDWP has it, a class that is redefined loses its breakpoints.
 void Preparer::note_swap(TypeMirror& mirror) {
   mirror.was_swapped = true;
+  debugger_.threads.forget_frames();
   debugger_.requests.have_changed = true;
   const auto lost = std::erase_if(debugger_.requests.all, [&](const auto& each) {
     return each.second.location && each.second.location->type == mirror.id;
@@ -89,8 +90,7 @@ void Preparer::note_swap(TypeMirror& mirror) {
   for (const auto& [slot, method] : debugger_.gates.methods) {
     if (Mirrors::declarer(method->id) != mirror.id) continue;
     const auto found = members.find(method->member.name + ":" + method->member.descriptor);
-    const auto code = found == members.end() ? std::nullopt : Code::of(*mirror.base, *found->second);
-    method->is_outdated = !code || code->bytecode != method->bytecode;
+    method->is_outdated = found == members.end() || behaviour_of(*mirror.base, *found->second) != method->behaviour;
   }
 }
 

@@ -179,6 +179,7 @@ class Server {
     attachment_->kept_up = now;
     const std::scoped_lock held(agent::probe_lock());
     debugger.require_connected();
+    debugger.note_missed_events();
     attachment_->preparer->keep_up();
     if (now - attachment_->swept < kBetweenSweeps) return;
     attachment_->swept = now;

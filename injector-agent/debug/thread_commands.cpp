@@ -161,12 +161,13 @@ void set_variables(Call& call) {
   }
 }
 
+// Before super(…) there is no object that anyone may use, and an error there makes IDEs show no variable at all.
 void send_this(Call& call) {
   const ChosenFrame chosen(call);
   const Frame& frame = *chosen.frame;
   const auto original = frame.method ? std::nullopt : call.preparer.original(frame.location.method);
   const bool has_none = frame.method
-                            ? frame.method->is_static
+                            ? frame.method->is_static || chosen.place().is_unbuilt
                             : frame.location.index < 0 || (original && original->method.is(classfile::kStatic));
   call.write(has_none ? Value{} : chosen.get(chosen.variable(0)));
 }

@@ -60,6 +60,15 @@ bool Threads::is_ours(const Jni& jni, jobject thread) const {
   return reader_.name(jni, thread).starts_with("inject-agent ");
 }
 
+bool Threads::handles_a_signal(const Jni& jni, jobject thread) const {
+  const std::string name = reader_.name(jni, thread);
+  return name == "SIGTERM handler" || name == "SIGINT handler" || name == "SIGHUP handler";
+}
+
+void Threads::forget_frames() {
+  for (const auto& [number, thread] : known_) thread->frames.reset();
+}
+
 std::shared_ptr<Thread> Threads::of(const Jni& jni, jobject object) {
   const jlong number = number_of(jni, object);
   if (const auto found = known_.find(number); found != known_.end()) return found->second;

@@ -72,6 +72,7 @@ class Threads {
   [[nodiscard]] jlong number_of(const Jni& jni, jobject thread) const { return reader_.id(jni, thread); }
   [[nodiscard]] bool is_virtual(const Jni& jni, jobject thread) const;
   [[nodiscard]] bool is_ours(const Jni& jni, jobject thread) const;
+  [[nodiscard]] bool handles_a_signal(const Jni& jni, jobject thread) const;
   // The application's platform threads, as local references.
   [[nodiscard]] std::vector<jthread> all(const Jni& jni) const;
   [[nodiscard]] bool are_all_suspended() const { return all_suspensions_ > 0; }
@@ -84,6 +85,8 @@ class Threads {
   std::shared_ptr<Thread> started(const Jni& jni, jobject thread);
   void push_stop(const std::shared_ptr<Thread>& thread, Stop stop);
   void pop_stop(const std::shared_ptr<Thread>& thread);
+  // Their locations are out of date.
+  void forget_frames();
   // Resumes every thread, whatever its count, and gives the capability back.
   void release() noexcept;
 

@@ -52,6 +52,8 @@ class Visit {
     while (phase < 2 && !is_returning()) {
       Report report;
       phase == 0 ? arrive(report) : act(report);
+      thread_ =
+          debugger_.threads.of(jni_, thread_->object.get());  // it may have been suspended while the lock was free
       jni_->SetIntField(frame_, fields_.phase, ++phase);
       if (report.policy != Suspend::none) debugger_.watch(jni_, frame_, *method_);
       if (debugger_.deliver(jni_, report, thread_, {{jni_.env(), frame_}, method_, index_, pc_}) &&
@@ -225,6 +227,12 @@ class Visit {
     });
   }
 
+  [[nodiscard]] bool is_passing(jobject exception) const {
+    const Debugger::Thrown& last = debugger_.last_thrown;
+    return last.thread == thread_->number && height() < last.height &&
+           jni_->IsSameObject(last.exception.get(), exception) == JNI_TRUE;
+  }
+
   // All that a call itself throws is a NullPointerException, for its receiver. The rest comes from the callee.
   [[nodiscard]] bool is_thrown_here(jobject exception) const {
     if (!is_at_a_call()) return true;
@@ -238,17 +246,16 @@ class Visit {
     }
     debugger_.require_connected();
     // Compiled code throws one and the same, with no stack.
-    if (objects.length(trace) == 0) return true;
+    if (objects.length(trace) == 0) return !is_passing(exception);
     jobject top = objects.element(trace, 0).raw.l;
-    return jni_->IsSameObject(debugger_.last_thrown.get(), exception) == JNI_FALSE &&
-           objects.text(objects.object(top, "declaringClass")) == class_.mirror.name() &&
+    return !is_passing(exception) && objects.text(objects.object(top, "declaringClass")) == class_.mirror.name() &&
            objects.text(objects.object(top, "methodName")) == method_->member.name;
   }
 
   void report_exception(Report& report) const {
     jobject exception = value(place_.object).raw.l;
     if (exception == nullptr || !debugger_.requests.has(EventKind::exception) || !is_thrown_here(exception)) return;
-    debugger_.last_thrown = {jni_.env(), exception, jvm::KeptRef::weak};
+    debugger_.last_thrown = {{jni_.env(), exception, jvm::KeptRef::weak}, thread_->number, height()};
     struct Search {
       std::vector<Frame> frames;
       std::set<std::string> signatures{};

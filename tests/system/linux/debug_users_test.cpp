@@ -1,5 +1,6 @@
 // The debugger with jdb, Tomcat, other users and containers.
 #include <boost/json/parse.hpp>
+#include <csignal>
 #include <future>
 
 #include "support/debugging.hpp"
@@ -62,6 +63,15 @@ TEST(DebugAsRoot, AdmitsOnlyItsOwnUserAndTheOneWhoRanSudo) {
 TEST(DebugAsRoot, ReachesAJvmThatHasNoNetwork) {
   Target target(usual_jdk(), {.wrapper = {"unshare", "--net"}});
   EXPECT_THAT(DebugPort(target).observe({"callers"}), testing::Contains("outcome \"800\""));
+}
+
+TEST(DebugWithAllSuspended, DoesNotKeepTheJvmFromEnding) {
+  Target target(usual_jdk());
+  DebugPort debug(target);
+  Child debugger(jdi_command(debug.address()) + Words{"holding"});
+  debugger.await_line("holding every thread");
+  send_signal(target.pid(), SIGTERM);
+  EXPECT_EQ(target.wait().code, 128 + SIGTERM);
 }
 
 TEST(DebugWithJdb, HearsThatTheApplicationHasExited) {

@@ -267,6 +267,10 @@ public final class Debuggee {
             return balance;
         }
 
+        static String bank() {
+            return "bank";
+        }
+
         String describe(String prefix, long factor) {
             return prefix + owner + balance * factor;
         }

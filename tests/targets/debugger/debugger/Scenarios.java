@@ -287,6 +287,7 @@ public final class Scenarios {
         say(show(call(second, account, "toString", options)), show(call(second, account, "toString", options | ObjectReference.INVOKE_NONVIRTUAL)));
         ObjectReference made = account.newInstance(session.thread, account.methodsByName("<init>").get(0), List.of(vm.mirrorOf("made")), options);
         session.set(0, "first", made);
+        say(show(call(made, account, "bank", options)));
         try {
             plays.invokeMethod(session.thread, plays.methodsByName("divide").get(0), List.of(vm.mirrorOf(1), vm.mirrorOf(0)), options);
         } catch (InvocationException thrown) {
@@ -325,6 +326,8 @@ public final class Scenarios {
         session.play("swap");
         session.next();
         say(session.here(), session.events.size());
+        vm.redefineClasses(Map.of(session.type("$Swapped"), bytes.replace("before", "again!").getBytes(StandardCharsets.ISO_8859_1)));
+        say(session.frame(0).location().method().isObsolete());
         session.finish();
         try {
             vm.redefineClasses(Map.of(session.type("$Swapped"), bytes.replace("answer", "answeR").getBytes(StandardCharsets.ISO_8859_1)));
