@@ -3,7 +3,7 @@ project(inject-agent VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Look inside a running HotSpot JVM, with no JDK and no restart")
 
 option(INJECT_TESTS "Build the tests" ON)
-option(INJECT_SANITIZE "Build only the unit tests, with ASan and UBSan" OFF)
+option(INJECT_SANITIZE "Build only the unit tests, the fuzzers and the agent, with clang's ASan and UBSan" OFF)
 option(INJECT_AGENT_ONLY "Build only the agent, as the release build does for each C library" OFF)
 set(INJECT_AGENT_TOOLCHAINS "" CACHE PATH "Holds glibc-2.17/ and zig/, to embed agents for old glibc and musl")
 

@@ -57,7 +57,7 @@ std::string main_name(platform::Process& process, const std::optional<Counters>&
 }
 
 double uptime_seconds(platform::Process& process, const Figures& figures) {
-  return figures.uptime_seconds ? *figures.uptime_seconds : std::chrono::duration<double>(process.age()).count();
+  return figures.uptime_seconds ? *figures.uptime_seconds : in_seconds(process.age());
 }
 
 void for_each_jvm(const std::function<void(platform::Process&)>& visit) {

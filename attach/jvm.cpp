@@ -51,6 +51,7 @@ Watchdog Jvm::watchdog(Phase phase, std::string activity) {
 
 // False if there is no point in looking again.
 bool Jvm::wait_out(const Obstacle& obstacle, const Poller& poller) {
+  if (has_answered_ && process_->is_gone()) throw exited();
   if (poller.elapsed() >= std::min(obstacle.patience, handshake_timeout())) return false;
   if (platform::interrupted()) throw Cancelled();
   poller.pause();
@@ -137,6 +138,7 @@ Reply Jvm::exchange(const Request& request, Dialect dialect, Phase phase, const 
         "It does that when it is shutting down, or takes us for another user or group. Try as the JVM's own user.");
   }
   log::step("{}: got {} bytes", number(pid()), bytes.size());
+  has_answered_ = true;
   return parse_reply(std::move(bytes));
 }
 

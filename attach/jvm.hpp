@@ -50,6 +50,7 @@ class Jvm {
   std::unique_ptr<platform::Process> process_;
   std::optional<Millis> timeout_;
   std::optional<Dialect> dialect_;
+  bool has_answered_ = false;
 };
 
 }  // namespace inject::attach

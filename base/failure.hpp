@@ -10,6 +10,10 @@ namespace inject {
 // The process's exit codes. They are part of the interface.
 enum class Exit { ok = 0, failed = 1, usage = 2, not_found = 3, denied = 4, timed_out = 5 };
 
+// The hint for whatever keeps the agent from working.
+inline constexpr const char* kWithoutAgent =
+    "Diagnostic commands, inspectheap, threaddump, dumpheap and stat need no agent.";
+
 // The one error type of the tool and the agent: what failed and why, then what to try.
 class Failure : public std::runtime_error {
  public:

@@ -80,6 +80,22 @@ std::optional<std::string> nearest(std::string_view typed, std::span<const std::
   return best;
 }
 
+std::string did_you_mean(const std::optional<std::string>& meant) {
+  return meant ? "; did you mean " + *meant + "?" : "";
+}
+
+std::string with_replaced(std::string text, std::string_view part, std::string_view other) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; at += other.size())
+    text.replace(at, part.size(), other);
+  return text;
+}
+
+std::string without_invisibles(std::string text) {
+  for (const std::string_view invisible : {"\uFEFF", "\u200B", "\u00A0"})
+    text = with_replaced(std::move(text), invisible, " ");
+  return text;
+}
+
 std::string byte_size(std::uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB"};

@@ -31,6 +31,13 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 // The candidate that `typed` is most likely a slip for, if any is close.
 std::optional<std::string> nearest(std::string_view typed, std::span<const std::string> candidates);
 
+// "; did you mean X?", or nothing.
+std::string did_you_mean(const std::optional<std::string>& meant);
+
+std::string with_replaced(std::string text, std::string_view part, std::string_view other);
+// With a space for each byte order mark, no-break space and the like, which come along when text is copied.
+std::string without_invisibles(std::string text);
+
 // "512 B", "1.5 MiB".
 std::string byte_size(std::uint64_t bytes);
 

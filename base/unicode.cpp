@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/nowide/utf/convert.hpp>
 
+#include "base/failure.hpp"
+
 namespace inject {
 namespace {
 
@@ -20,6 +22,23 @@ bool starts_with_surrogate_pair(std::string_view bytes) {
 
 std::string from_utf16(std::u16string_view text) {
   return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
+}
+
+std::string text_of_file(std::string bytes, std::string_view name) {
+  const bool is_big = bytes.starts_with("\xFE\xFF");
+  if (is_big || bytes.starts_with("\xFF\xFE")) {
+    std::u16string units;
+    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
+      units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + (is_big ? 0 : 1)]) << 8 |
+                                     static_cast<unsigned char>(bytes[at + (is_big ? 1 : 0)]));
+    bytes = from_utf16(units);
+  }
+  if (bytes.starts_with("\uFEFF")) bytes.erase(0, 3);
+  if (bytes.find('\0') != std::string::npos)
+    throw Failure(Exit::usage,
+                  std::string(name) + " holds NUL bytes, as a file saved in UTF-16 with no byte order mark does",
+                  "Save it as UTF-8.");
+  return bytes;
 }
 
 std::u16string to_utf16(std::string_view text) {

@@ -10,7 +10,9 @@ namespace inject {
 using Clock = std::chrono::steady_clock;
 using Millis = std::chrono::milliseconds;
 
-// Nothing blocks for longer than this without asking its Watchdog.
+inline double in_seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
+
+// No wait on a JVM blocks for longer than this without asking its Watchdog.
 inline constexpr Millis kWaitSlice{50};
 
 // Called between the slices of a wait. It throws to give up: on a deadline, Ctrl-C or the target's exit.

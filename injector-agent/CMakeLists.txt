@@ -12,12 +12,9 @@ inject_library(embedded-bridge SOURCES ${CMAKE_CURRENT_BINARY_DIR}/embedded-brid
 inject_library(agent-parts FOLDERS jvm session inspect hotswap LINKS wire platform-guest jni-headers)
 inject_library(probes FOLDERS probes sampling LINKS agent-parts embedded-bridge)
 inject_library(debugger FOLDERS debug LINKS probes)
-if(INJECT_SANITIZE)
-  return()
-endif()
 
 add_library(agent MODULE entry.cpp)
-target_link_libraries(agent PRIVATE debugger platform-agent-linking)
+target_link_libraries(agent PRIVATE debugger $<IF:$<BOOL:${INJECT_SANITIZE}>,-shared-libasan,platform-agent-linking>)
 set_target_properties(agent PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
 if(INJECT_AGENT_ONLY)
   # conda-forge's compiler adds a search path of the build machine's.

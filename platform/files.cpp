@@ -29,6 +29,20 @@ std::optional<std::string> FileView::read(const Path& path, std::size_t limit) {
   return file->read_all(limit);
 }
 
+Failure unreadable_file(const Path& path) {
+  std::error_code error;
+  const auto type = std::filesystem::status(path, error).type();
+  const char* why = type == std::filesystem::file_type::not_found   ? "there is no such file"
+                    : type == std::filesystem::file_type::directory ? "it is a directory"
+                                                                    : "you may not, or it is no regular file";
+  return {Exit::usage, "cannot read '" + to_text(path) + "': " + why};
+}
+
+std::unique_ptr<File> open_given_file(const Path& path) {
+  auto file = own_files().open(std::filesystem::absolute(path));
+  return file ? std::move(file) : throw unreadable_file(path);
+}
+
 Failure destination_exists(const Path& destination) {
   return {Exit::usage, to_text(destination) + " already exists", "Choose another name, or overwrite it with --force."};
 }

@@ -114,6 +114,11 @@ class FileView {
 
 FileView& own_files();
 
+// Why a file that the user has named could not be opened.
+Failure unreadable_file(const Path& path);
+// Throws that.
+std::unique_ptr<File> open_given_file(const Path& path);
+
 // Throws Failure unless we could put a new file at that absolute path.
 void check_destination(const Path& destination, Existing existing);
 Failure destination_exists(const Path& destination);

@@ -6,6 +6,22 @@ target_link_libraries(unit-tests PRIVATE tool embedded agent-parts GTest::gmock 
 add_test(NAME unit-tests COMMAND unit-tests)
 set(test_targets unit-tests)
 
+if(INJECT_SANITIZE)
+  add_executable(fuzz-parsers fuzz/fuzz_parsers.cpp)
+  target_include_directories(fuzz-parsers PRIVATE .)
+  target_link_libraries(fuzz-parsers PRIVATE tool embedded debugger -fsanitize=fuzzer)
+  add_test(NAME the-fuzzers-take-their-seeds COMMAND ${PROJECT_SOURCE_DIR}/tools/fuzz --seconds 0)
+elseif(NOT WIN32)
+  set(agent ${PROJECT_SOURCE_DIR}/injector-agent)
+  add_executable(race-tests races/queues.cpp ${agent}/debug/mailbox.cpp ${agent}/probes/site_table.cpp
+    ${agent}/session/hit_queue.cpp ${agent}/session/running.cpp ${agent}/session/session.cpp ${agent}/jvm/jni.cpp)
+  target_compile_options(race-tests PRIVATE -fsanitize=thread)
+  target_link_libraries(race-tests PRIVATE wire jni-headers GTest::gtest_main -fsanitize=thread)
+  # ThreadSanitizer cannot start among all the addresses that newer kernels choose.
+  add_test(NAME race-tests COMMAND setarch --addr-no-randomize $<TARGET_FILE:race-tests>)
+  list(APPEND test_targets race-tests)
+endif()
+
 if(NOT INJECT_SANITIZE)
   add_subdirectory(targets)
 

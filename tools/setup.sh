@@ -51,22 +51,43 @@ need_agent_toolchains() {
   need_conda_environment zig zig=0.15
 }
 
-# Debian has no MinGW build of Boost.Program_options, so its sources come from the source package, through a private
-# list made from the machine's own.
-need_program_options_sources() {
-  local sources=$INJECT_CACHE/program-options work apt
-  [[ -e $sources/cmdline.cpp ]] && return 0
-  echo "Fetching: the sources of Boost.Program_options" >&2
-  work=$(mktemp -d)
-  mkdir -p "$work/lists/partial" "$work/parts" "$sources"
+# fetch_debian_source PACKAGE FOLDER, through a private list made from the machine's own.
+fetch_debian_source() {
+  local work=$2 apt
+  echo "Fetching: the sources of $1" >&2
+  mkdir -p "$work/lists/partial" "$work/parts"
   find /etc/apt/sources.list* -name '*.list' -exec sed -n 's/^deb /deb-src /p' {} + >"$work/sources.list"
   # shellcheck disable=SC2016 # $G is sed's: an empty line after each file
   find /etc/apt/sources.list* -name '*.sources' -exec sed -s -e 's/^Types:.*/Types: deb-src/' -e '$G' {} + >"$work/parts/all.sources"
   apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update >&2 || true # a third party's list may have no sources
-  (cd "$work" && "${apt[@]}" source --download-only boost1.81) >&2
+  (cd "$work" && "${apt[@]}" source --tar-only "$1") >&2
+}
+
+# Debian has no MinGW build of Boost.Program_options.
+need_program_options_sources() {
+  local sources=$INJECT_CACHE/program-options work
+  [[ -e $sources/cmdline.cpp ]] && return 0
+  work=$(mktemp -d)
+  mkdir -p "$sources"
+  fetch_debian_source boost1.81 "$work"
   tar -xf "$work"/boost1.81_*.orig.tar.* -C "$sources" --wildcards '*/libs/program_options/src/*' --transform 's|.*/||'
+  rm -rf "$work"
+}
+
+# Debian's H2 needs Java 11, though its sources do not. The parts that need other libraries stay as they are.
+need_h2_for_java_8() {
+  local classes=$INJECT_CACHE/h2-for-java-8 work
+  [[ -e $classes/.complete ]] && return 0
+  need_debian_packages libh2-java libjts-java libslf4j-java unzip xz-utils
+  work=$(mktemp -d)
+  fetch_debian_source h2database "$work"
+  tar -xf "$work"/h2database_*.orig.tar.* -C "$work"
+  unzip -qo /usr/share/java/h2.jar -d "$classes"
+  find "$work" -path '*/src/main/org/h2/*.java' | grep -vE 'Lucene|Osgi|Activator|Servlet|DbStarter' >"$work/files"
+  javac --release 8 -g -nowarn -encoding UTF-8 -cp /usr/share/java/jts-core.jar:/usr/share/java/slf4j-api.jar -d "$classes" "@$work/files"
+  touch "$classes/.complete"
   rm -rf "$work"
 }
 

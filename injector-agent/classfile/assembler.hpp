@@ -31,7 +31,6 @@ class Assembler {
   // A place whose frame is the given one, or the present one. Every jump to it must fit that frame.
   Label label(Frame frame);
   Label label() { return label(frame_); }
-  [[nodiscard]] bool is_used(Label label) const { return labels_[static_cast<std::size_t>(label)].used; }
   void use(Label label) { labels_[static_cast<std::size_t>(label)].used = true; }
   void bind(Label label);
   [[nodiscard]] Pc pc_of(Label label) const { return labels_[static_cast<std::size_t>(label)].pc.value(); }

@@ -9,7 +9,6 @@ enum Opcode : std::uint8_t {
   kAconstNull = 1,
   kIconst0 = 3,
   kLconst0 = 9,
-  kBipush = 16,
   kSipush = 17,
   kLdc = 18,
   kLdcWide = 19,
@@ -18,14 +17,12 @@ enum Opcode : std::uint8_t {
   kAload = 25,
   kIload0 = 26,
   kAload0 = 42,
-  kAload3 = 45,
   kIaload = 46,
   kAaload = 50,
   kSaload = 53,
   kIstore = 54,
   kAstore = 58,
   kIstore0 = 59,
-  kAstore3 = 78,
   kIastore = 79,
   kLastore = 80,
   kAastore = 83,
@@ -33,7 +30,6 @@ enum Opcode : std::uint8_t {
   kPop = 87,
   kPop2 = 88,
   kDup = 89,
-  kDup2X2 = 94,
   kSwap = 95,
   kLsub = 101,
   kIdiv = 108,
@@ -90,6 +86,8 @@ enum Opcode : std::uint8_t {
 constexpr bool is_return(std::uint8_t opcode) { return opcode >= kIreturn && opcode <= kReturn; }
 
 constexpr bool is_call(std::uint8_t opcode) { return opcode >= kInvokeVirtual && opcode <= kInvokeDynamic; }
+
+constexpr bool names_its_callee(std::uint8_t opcode) { return is_call(opcode) && opcode != kInvokeDynamic; }
 
 // Whether the next instruction can follow this one directly. After a jsr it is reached by the subroutine's ret.
 constexpr bool falls_through(std::uint8_t opcode) { return (opcode < kGoto || opcode > kReturn) && opcode != kAthrow; }

@@ -199,7 +199,7 @@ void Debugger::on_class_prepared(const Jni& jni, jthread thread, jclass type) {
       fits_patterns(name) ||
       (step != nullptr && step->step->depth == Step::Depth::into && requests.allows_class(jni, *step, type, name)) ||
       std::ranges::any_of(requests.all, [&](const auto& each) { return needs_class(jni, each.second, type, name); });
-  if (is_needed && !contains(name, "/"))
+  if (is_needed && !wire::is_hidden_class(name))
     ask([id = mirrors.mirror_of(jni, type).id](Preparer& preparer) { preparer.prepare_newcomer(id); });
 
   Report report;

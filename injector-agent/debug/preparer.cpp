@@ -11,6 +11,7 @@
 #include "hotswap/swap_batch.hpp"
 #include "probes/weave/place_advice.hpp"
 #include "wire/conversation.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::debug {
 namespace {
@@ -43,7 +44,7 @@ jvm::ClassLock Preparer::class_lock() const {
 
 // JDK 8 calls a lambda's class modifiable, but can crash if it is.
 bool Preparer::can_change(const HeldType& held) const {
-  return held.mirror.signature.starts_with('L') && !contains(held.mirror.name(), "/") &&
+  return held.mirror.signature.starts_with('L') && !wire::is_hidden_class(held.mirror.name()) &&
          debugger_.jvmti.is_linked(held.type) && debugger_.jvmti.is_modifiable(held.type);
 }
 
@@ -52,7 +53,7 @@ Preparer::Loaded Preparer::loaded_classes() const {
   Loaded loaded;
   for (jclass type : jvmti.loaded_classes(jni_)) {
     if (!jvmti.is_linked(type)) continue;
-    if (std::string name = jvmti.name(type); !contains(name, "/")) loaded.emplace_back(type, std::move(name));
+    if (std::string name = jvmti.name(type); !wire::is_hidden_class(name)) loaded.emplace_back(type, std::move(name));
   }
   return loaded;
 }
@@ -85,7 +86,7 @@ void Preparer::note_swap(TypeMirror& mirror) {
   const auto lost = std::erase_if(debugger_.requests.all, [&](const auto& each) {
     return each.second.location && each.second.location->type == mirror.id;
   });
-  if (lost > 0) debugger_.note(mirror.name() + " has been swapped, so its breakpoints are gone");
+  if (lost > 0) debugger_.note(mirror.name() + " has been swapped, so its breakpoints are gone; set them again");
   const auto members = by_key(*mirror.base, mirror.base->methods);
   for (const auto& [slot, method] : debugger_.gates.methods) {
     if (Mirrors::declarer(method->id) != mirror.id) continue;

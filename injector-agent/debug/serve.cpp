@@ -105,12 +105,13 @@ class Server {
     });
     session_.send({{"type", "ready"}, {"prepared", prepared}});
     try {
-      while (!watchman.is_over()) take_turn();
+      while (!watchman.is_over()) take_turn(watchman);
     } catch (...) {
       attachment_.reset();
       throw;
     }
     attachment_.reset();
+    session_.set_holds_threads(false);
   }
 
  private:
@@ -127,6 +128,7 @@ class Server {
 
   void release(const std::string& why) {
     attachment_.reset();
+    session_.set_holds_threads(false);
     send_packets(std::exchange(farewell_, {}));
     if (std::exchange(is_connected_, false)) session_.send({{"type", jdwp::kReleased}, {"why", valid_utf8(why)}});
   }
@@ -175,10 +177,11 @@ class Server {
     constexpr std::chrono::seconds kBetweenSweeps{2};
     Debugger& debugger = *attachment_->debugger;
     const auto now = Clock::now();
-    if (now - attachment_->kept_up < kWaitSlice && !debugger.is_closed) return;
-    attachment_->kept_up = now;
     const std::scoped_lock held(agent::probe_lock());
     debugger.require_connected();
+    session_.set_holds_threads(debugger.threads.is_any_suspended());
+    if (now - attachment_->kept_up < kWaitSlice) return;
+    attachment_->kept_up = now;
     debugger.note_missed_events();
     attachment_->preparer->keep_up();
     if (now - attachment_->swept < kBetweenSweeps) return;
@@ -213,9 +216,10 @@ class Server {
     }
   }
 
-  void take_turn() {
+  void take_turn(const Watchman& watchman) {
     session_.flush();
     const Mailbox::Mail mail = mailbox_->take(kWaitSlice, attachment_ && attachment_->holds_events);
+    if (watchman.is_over()) return;
     send_packets(mail.events + mail.replies);
     for (const std::string& text : mail.notes) session_.send({{"type", "note"}, {"text", valid_utf8(text)}});
     for (const auto& task : mail.tasks) {

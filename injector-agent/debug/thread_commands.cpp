@@ -93,8 +93,8 @@ class ChosenFrame {
     throw Refusal(Error::opaque_frame, frame->location.index < 0
                                            ? ""
                                            : "variables are not available in " + name() +
-                                                 ": it was called before its class was prepared, or its class is not. "
-                                                 "--classes prepares more beforehand.");
+                                                 ", as that call began in code that was not prepared for them. For "
+                                                 "later calls, set a breakpoint in it, or start debug with --classes");
   }
 
   [[nodiscard]] const weave::Held& variable(jint slot) const {

@@ -75,6 +75,7 @@ class Threads {
   [[nodiscard]] bool handles_a_signal(const Jni& jni, jobject thread) const;
   // The application's platform threads, as local references.
   [[nodiscard]] std::vector<jthread> all(const Jni& jni) const;
+  [[nodiscard]] bool is_any_suspended() const { return !known_.empty(); }
   [[nodiscard]] bool are_all_suspended() const { return all_suspensions_ > 0; }
 
   void suspend(const std::shared_ptr<Thread>& thread);

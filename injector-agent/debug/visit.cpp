@@ -9,6 +9,7 @@
 #include "debug/preparer.hpp"
 #include "debug/values.hpp"
 #include "jvm/stacks.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::debug {
 namespace {
@@ -343,7 +344,7 @@ void leave_frame(Debugger& debugger, const Jni& jni, jobject frame) {
   debugger.gates.refresh_steps(jni);
   for (const jvmtiFrameInfo& caller : jvm::frames_of(debugger.jvmti, nullptr, kBridgeFrames + 1, 2)) {
     const std::string name = jvm::method_text(jni, debugger.jvmti, caller.method);
-    if (contains(name, "/")) continue;  // a lambda's class, which only passes the call on
+    if (wire::is_hidden_class(name)) continue;  // a lambda's class, which only passes the call on
     if (!is_prepared_frame(debugger, jni, caller.method))
       debugger.note("a step has returned into " + name +
                     ", whose running code is not prepared; it will stop at the next prepared place");

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "classfile/java_types.hpp"
 #include "jvm/class_hook.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::agent {
 namespace {
@@ -19,8 +20,6 @@ using jvm::LocalFrame;
 
 constexpr const char* kClassLoader = "java/lang/ClassLoader";
 constexpr std::size_t kLargestClassFile = std::size_t{64} << 20;
-
-std::string_view package_of(std::string_view name) { return name.substr(0, name.rfind('.') + 1); }
 
 std::size_t shared_start(std::string_view left, std::string_view right) {
   return static_cast<std::size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
@@ -64,14 +63,15 @@ class HeldMonitor {
 jclass find_neighbour(ClassCatalogue& catalogue, const std::string& name) {
   const auto& picked = catalogue.table.classes;
   const auto closest = std::ranges::max_element(picked, {}, [&](const wire::LoadedClass& each) {
-    return std::pair(package_of(each.name) == package_of(name), shared_start(each.name, name));
+    return std::pair(wire::package_prefix(each.name) == wire::package_prefix(name), shared_start(each.name, name));
   });
   const auto closest_type = [&] { return catalogue.picked[static_cast<std::size_t>(closest - picked.begin())]; };
-  if (closest != picked.end() && package_of(closest->name) == package_of(name)) return closest_type();
+  if (closest != picked.end() && wire::package_prefix(closest->name) == wire::package_prefix(name))
+    return closest_type();
 
   std::map<std::string, jclass> by_loader;
-  for (const std::size_t index :
-       catalogue.find([&](const std::string& other) { return package_of(other) == package_of(name); })) {
+  for (const std::size_t index : catalogue.find(
+           [&](const std::string& other) { return wire::package_prefix(other) == wire::package_prefix(name); })) {
     const wire::LoadedClass entry = catalogue.describe(index);
     if (entry.modifiable && catalogue.in_requested_loader(entry))
       by_loader.emplace(catalogue.table.loader_of(entry), catalogue.type(index));
@@ -186,7 +186,8 @@ std::list<ClassFile> supertypes_in_package(const Jni& jni, jobject loader, std::
     if (file.super_class != classfile::Index::none) supertypes.push_back(file.super_class);
     for (const classfile::Index each : supertypes) {
       const std::string name = file.pool.class_name(each);
-      if (package_of(classfile::binary_name(name)) != package_of(classfile::binary_name(file.name())) ||
+      if (wire::package_prefix(classfile::binary_name(name)) !=
+              wire::package_prefix(classfile::binary_name(file.name())) ||
           !known.insert(name).second)
         continue;
       if (const auto bytes = class_on_disk(jni, loader, name))

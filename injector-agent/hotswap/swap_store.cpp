@@ -160,7 +160,7 @@ void report_swaps(Session& session) {
                          {"user", state.user},
                          {"swaps", state.swaps},
                          {"added", state.added},
-                         {"age_seconds", std::chrono::duration<double>(Clock::now() - state.since).count()}});
+                         {"age_seconds", in_seconds(Clock::now() - state.since)}});
     }
   }
   for (const json::object& record : records) session.send(record);

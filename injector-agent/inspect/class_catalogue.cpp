@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "classfile/java_types.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::agent {
 
@@ -61,7 +62,7 @@ std::string ClassCatalogue::loader_label(jobject loader) {
   if (layout.of_the_jdk && (layout.name.ends_with("$PlatformClassLoader") || layout.name.ends_with("$ExtClassLoader")))
     return "platform";
   const std::string name = jni_.is_at_least(9) ? objects.text(objects.object(loader, "name"), 100) : "";
-  return fmt::format("{}@{:x}{}", layout.name.substr(layout.name.rfind('.') + 1),
+  return fmt::format("{}@{:x}{}", wire::simple_name(layout.name),
                      static_cast<std::uint32_t>(jvmti.identity_hash(loader)), name.empty() ? "" : ":" + name);
 }
 
@@ -110,7 +111,7 @@ wire::LoadedClass ClassCatalogue::describe(std::size_t index) {
   jclass type = types_[index];
   const jint status = jvmti.status(type);
   // JDK 8 calls a lambda's class modifiable, but can crash if it is.
-  const bool is_hidden = contains(names_[index], "/");
+  const bool is_hidden = wire::is_hidden_class(names_[index]);
   return {names_[index],
           loader_number(jvmti.loader(type)),
           origin_number(type),

@@ -83,7 +83,7 @@ void send_instances(Session& session) {
   callbacks.heap_iteration_callback = count_object;
   jvmti.check(jvmti->IterateThroughHeap(JVMTI_HEAP_FILTER_CLASS_UNTAGGED, nullptr, &callbacks, &census),
               "IterateThroughHeap");
-  session.send({{"type", "pause"}, {"seconds", std::chrono::duration<double>(Clock::now() - start).count()}});
+  session.send({{"type", "pause"}, {"seconds", in_seconds(Clock::now() - start)}});
 
   std::ranges::stable_sort(census.kinds, std::greater(), &Census::Kind::bytes);
   for (const auto& [type, count, bytes] : census.kinds) {

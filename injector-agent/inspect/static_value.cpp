@@ -31,8 +31,7 @@ Field choose_field(const std::vector<Field>& fields, Name name_of, const std::st
   const auto meant = std::ranges::find(names, wanted) != names.end() ? wanted : nearest(wanted, names);
   if (meant && equal_ignoring_case(*meant, wanted))
     return fields[static_cast<std::size_t>(names.rend() - std::find(names.rbegin(), names.rend(), *meant) - 1)];
-  throw Failure(Exit::not_found,
-                fmt::format("{} {}{}", missing, wanted, meant ? fmt::format("; did you mean {}?", *meant) : ""),
+  throw Failure(Exit::not_found, fmt::format("{} {}{}", missing, wanted, did_you_mean(meant)),
                 names.empty() ? "" : "It has: " + join(names, ", "));
 }
 
@@ -48,6 +47,13 @@ class PathWalker {
     if (!entry.linked) throw not_initialised(entry.name);
     std::vector<StaticField> fields;
     collect_statics(type, fields);
+    const auto is_of_instances = [&](const FieldFacts& field) {
+      return field.name == name && (field.access & classfile::kStatic) == 0;
+    };
+    if (std::ranges::any_of(objects_.jvmti.fields(type), is_of_instances))
+      throw Failure(Exit::not_found,
+                    fmt::format("{} has no static field {}: each instance has its own", entry.name, name),
+                    "Show some with: inject-agent PID instances CLASS");
     const auto [holder, facts] = choose_field(
         fields, [](const StaticField& field) { return field.facts.name; }, name, entry.name + " has no static field");
     if ((objects_.jvmti.status(holder) & JVMTI_CLASS_STATUS_INITIALIZED) == 0)
@@ -60,6 +66,9 @@ class PathWalker {
     const jvm::Layout& layout = objects_.layout_of(object);
     if (layout.element_kind != 0 && name == "length")
       return arrive({'J', {.j = objects_.length(object)}}, ".length", false);
+    if (const auto collection = name == "size" ? as_collection(objects_, object) : std::nullopt;
+        collection && collection->size)
+      return arrive({'J', {.j = *collection->size}}, ".size", false);
     const FieldFacts field = choose_field(
         layout.fields, [](const FieldFacts& each) { return each.name; }, name,
         fmt::format("{} is a {}, which has no field", path, layout.name));

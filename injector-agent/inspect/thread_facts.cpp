@@ -173,7 +173,7 @@ void send_busiest_threads(Session& session) {
   for (Millis wait = std::min(interval, Millis(300)); session.wait(wait); wait = interval) {
     std::vector<Usage> usages = accounts.read();
     const auto now = Clock::now();
-    const double seconds = std::chrono::duration<double>(now - std::exchange(then, now)).count();
+    const double seconds = in_seconds(now - std::exchange(then, now));
     const auto cpu_now = platform::process_cpu_time();
     std::erase_if(usages, [&](const Usage& usage) { return usage.id == own_id; });
     std::unordered_map<jlong, Usage> last = std::exchange(before, {});
@@ -183,12 +183,10 @@ void send_busiest_threads(Session& session) {
       if (usage.cpu_nanos >= 0) usage.cpu_nanos = std::max<jlong>(usage.cpu_nanos - earlier.cpu_nanos, 0);
       if (usage.bytes >= 0) usage.bytes = std::max<jlong>(usage.bytes - earlier.bytes, 0);
     }
-    json::object sample{
-        {"type", "top"},
-        {"seconds", seconds},
-        {"process_cpu_percent",
-         100 * std::chrono::duration<double>(cpu_now - std::exchange(cpu_then, cpu_now)).count() / seconds},
-        {"thread_count", usages.size()}};
+    json::object sample{{"type", "top"},
+                        {"seconds", seconds},
+                        {"process_cpu_percent", 100 * in_seconds(cpu_now - std::exchange(cpu_then, cpu_now)) / seconds},
+                        {"thread_count", usages.size()}};
     add_heap(jni, sample);
     sample["threads"] = accounts.describe(
         busiest(std::move(usages), static_cast<std::size_t>(wire::number_at(session.request(), "rows"))), seconds);

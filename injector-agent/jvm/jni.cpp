@@ -11,7 +11,7 @@ JNIEnv* attach_daemon(JavaVM* vm, std::string name) {
   void* env = nullptr;
   if (vm->AttachCurrentThreadAsDaemon(&env, &arguments) != JNI_OK) {
     throw Failure(Exit::failed, "the JVM would not take the agent's thread: its heap is full, or it is shutting down",
-                  "stat, threaddump, inspectheap and dumpheap need no agent.");
+                  kWithoutAgent);
   }
   return static_cast<JNIEnv*>(env);
 }

@@ -15,7 +15,9 @@ namespace inject::jvm {
 class JavaException : public Failure {
  public:
   explicit JavaException(const std::string& description)
-      : Failure(Exit::failed, "the agent got " + description), description_(description) {}
+      : Failure(Exit::failed, "the agent got " + description,
+                description.find("OutOfMemoryError") == std::string::npos ? "" : kWithoutAgent),
+        description_(description) {}
 
   // As Throwable.toString gives it.
   [[nodiscard]] const std::string& description() const { return description_; }
@@ -112,6 +114,9 @@ class Jni {
     constexpr jint kMostThatMayBeAnnounced = 65536;
     if (env_->EnsureLocalCapacity(std::min(count + 256, kMostThatMayBeAnnounced)) != JNI_OK) env_->ExceptionClear();
   }
+
+  // A class whose initialiser runs out of memory can never be used again, by the application either.
+  void require_spare_heap() const { env_->DeleteLocalRef(checked(env_->NewByteArray(300 << 10))); }
 
   void check() const;
 

@@ -26,6 +26,10 @@ std::string Jvmti::error_name(jvmtiError error) const {
 }
 
 void Jvmti::check(jvmtiError error, const char* call) const {
+  if (error == JVMTI_ERROR_OUT_OF_MEMORY)
+    throw Failure(Exit::failed, std::string("the JVM is out of memory, most likely of metaspace, and refused ") + call,
+                  kWithoutAgent);
+  if (error == JVMTI_ERROR_WRONG_PHASE) throw Failure(Exit::failed, "the JVM is shutting down");
   if (error != JVMTI_ERROR_NONE)
     throw Failure(Exit::failed, std::string("the JVM answered ") + call + " with " + error_name(error));
 }

@@ -3,6 +3,7 @@
 namespace inject::jvm {
 
 jobject thread_accounts(const Jni& jni) {
+  jni.require_spare_heap();
   jni.find_class("java/lang/management/ManagementFactory");  // which loads their library
   return jni.call_static(jni.find_class("sun/management/ManagementFactoryHelper"), "getThreadMXBean",
                          "()Ljava/lang/management/ThreadMXBean;");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "classfile/assembler.hpp"
 #include "classfile/java_types.hpp"
 #include "platform/guest.hpp"
@@ -30,12 +31,6 @@ struct Bridge {
 Bridge& bridge() {
   static auto* const instance = new Bridge;
   return *instance;
-}
-
-std::string with_replaced(std::string text, std::string_view part, const std::string& other) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; at += other.size())
-    text.replace(at, part.size(), other);
-  return text;
 }
 
 std::string own_name(const std::string& text) { return with_replaced(text, "java/lang/InjectAgent", bridge_name()); }
@@ -259,6 +254,7 @@ void define_classes(const jvm::Jni& jni, bool for_debugger) {
 }
 
 jclass initialised(const jvm::Jni& jni, const char* suffix) {
+  jni.require_spare_heap();
   return static_cast<jclass>(jni->NewGlobalRef(jni.find_class((bridge_name() + suffix).c_str())));
 }
 
@@ -277,10 +273,11 @@ void require_bridge(const jvm::ClassLock& /*lock*/, const jvm::Jni& jni, const j
   bridge().jvmti = &jvmti;
   bridge().unsafe = jni.is_at_least(9) ? "jdk/internal/misc/Unsafe" : "sun/misc/Unsafe";
   define_classes(jni, false);
-  if (bridge().main == nullptr) throw Failure(Exit::failed, "the JVM would not define the class that probes call");
+  if (bridge().main == nullptr)
+    throw Failure(Exit::failed, "the JVM would not define the class that probes call: it is most likely out of memory",
+                  kWithoutAgent);
   bind_by_way_of_java(jni);
-  jni.find_class(bridge_name().c_str());
-  jni.find_class((bridge_name() + "Values").c_str());
+  for (const char* suffix : {"", "Values"}) jni->DeleteGlobalRef(initialised(jni, suffix));
   bridge().field = initialised(jni, "Field");
   bridge().call = initialised(jni, "Call");
   bridge().is_ready = true;

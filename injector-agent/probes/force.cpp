@@ -60,7 +60,7 @@ class Thrower {
                                            "()Ljava/lang/ClassLoader;")
                          : survey.catalogue.jvmti.loader(survey.catalogue.type(survey.files.begin()->first));
     const std::string nearby = survey.files.empty() ? "" : survey.catalogue.names()[survey.files.begin()->first];
-    const std::string own_package = nearby.substr(0, nearby.rfind('.') + 1);
+    const std::string own_package(wire::package_prefix(nearby));
     for (const std::string& prefix :
          std::initializer_list<std::string>{"", own_package, nearby + "$", "java.lang.", "java.io.", "java.net.",
                                             "java.util.", "java.util.concurrent.", "java.sql."}) {
@@ -69,12 +69,9 @@ class Thrower {
       } catch (const jvm::JavaException&) {  // then it is not there
       }
     }
-    wire::ClassQuery query = wire::TypedName::parse(name).query;
-    query.fewest_members = query.most_members = 0;
+    const wire::ClassQuery query = wire::TypedName::parse(name).query.with_members(0);
     const auto indices = query.select(survey.catalogue.names()).indices;
-    std::vector<std::string> names;
-    for (const std::size_t index : indices) names.push_back(survey.catalogue.names()[index]);
-    query.require_one_meaning(0, std::move(names));
+    query.require_one_meaning(0, survey.catalogue.names(), indices);
     return survey.catalogue.type(indices[0]);
   }
 

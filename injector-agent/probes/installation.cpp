@@ -9,6 +9,7 @@
 #include "hotswap/swap_store.hpp"
 #include "probes/bridge.hpp"
 #include "probes/class_weaving.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::agent {
 
@@ -127,7 +128,7 @@ void JNICALL Installation::on_class_loaded(jvmtiEnv* /*jvmti*/, JNIEnv* jni, jth
     const std::scoped_lock held(probe_lock());
     if (installations().empty()) return;
     const std::string name = installations()[0]->hook_.jvmti().name(type);
-    if (contains(name, "/")) return;
+    if (wire::is_hidden_class(name)) return;
     for (Installation* each : installations()) each->class_loaded(jni, type, name);
   } catch (...) {  // out of memory, or shutting down
   }

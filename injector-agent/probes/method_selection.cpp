@@ -9,6 +9,7 @@
 #include "classfile/code.hpp"
 #include "classfile/declarations.hpp"
 #include "classfile/java_types.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::agent {
 namespace {
@@ -36,7 +37,7 @@ const Member* declared(const ClassFile& file, const std::string& name, const std
 const Member* behind_bridge(const ClassFile& file, const Member& method) {
   const auto code = is_bridge(method) ? Code::of(file, method) : std::nullopt;
   for (const Instruction& instruction : code ? decode(*code) : std::vector<Instruction>{}) {
-    if (instruction.opcode < kInvokeVirtual || instruction.opcode > kInvokeInterface) continue;
+    if (!classfile::names_its_callee(instruction.opcode)) continue;
     const Reference callee = file.pool.reference(instruction.constant);
     const Member* own = callee.owner == file.name() ? declared(file, callee.name, callee.descriptor) : nullptr;
     if (own != nullptr && own->name == method.name && !own->is(kAbstract) && !own->is(kNative)) return own;
@@ -124,8 +125,8 @@ void MethodSelection::survey(Survey& survey) {
     classes = loaders_.allowed(survey, catalogue.find([&](const std::string& name) { return is_named(name); }));
   std::erase_if(classes, [&](std::size_t index) {
     const std::string& name = catalogue.names()[index];
-    return (is_pattern_ || name_.line) &&
-           (contains(name, "/") || name.starts_with("java.lang.InjectAgent") || name.starts_with("inject.agent."));
+    return (is_pattern_ || name_.line) && (wire::is_hidden_class(name) || name.starts_with("java.lang.InjectAgent") ||
+                                           name.starts_with("inject.agent."));
   });
   if (const auto method = name_.method(members_); is_pattern_ && method && !contains(*method, "*") && *method != "new")
     classes = survey.mentioning(std::move(classes), as_utf8_constant(*method));
@@ -355,8 +356,7 @@ Failure MethodSelection::no_such_method(Survey& survey) const {
   return {Exit::not_found,
           fmt::format("no method fits '{}'{}", typed_,
                       !overloads.empty() ? "; there are: " + join(std::vector(overloads.begin(), overloads.end()), ", ")
-                      : meant            ? fmt::format("; did you mean {}?", *meant)
-                                         : ""),
+                                         : did_you_mean(meant)),
           is_pattern_ ? "A wildcard in the class's name does not lead to implementations."
                       : "List a class's methods with: inject-agent PID class CLASS"};
 }

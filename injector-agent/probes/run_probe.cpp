@@ -13,8 +13,6 @@
 namespace inject::agent {
 namespace {
 
-constexpr Millis kBeat{10};
-
 // What a trial on the surveyed classes has shown.
 struct Plan {
   std::vector<jclass> classes;
@@ -129,7 +127,9 @@ json::object set_probe(Session& session, Probe& probe, std::optional<Installatio
                        {"methods", json::value_from(plan.methods)},
                        {"classes", plan.classes.size()},
                        {"first_change", !jvm::ClassHook::has_changed_a_class() && !plan.classes.empty()},
-                       {"running", plan.ids.empty() ? json::array() : threads_inside(survey, std::move(plan.ids))}};
+                       {"running", plan.ids.empty() || !session.request().contains("name")
+                                       ? json::array()
+                                       : threads_inside(survey, std::move(plan.ids))}};
   if (installation->apply(lock, plan.classes) == 0 && !plan.classes.empty()) {
     const std::scoped_lock held(probe_lock());
     const auto [subject, why] = probe.take_notes().back();
@@ -146,18 +146,13 @@ void run_probe(Session& session, Probe& probe) {
   installation->catch_up();
   send_notes(session, probe);
   probe.on_ready();
-  session.send({{"type", "ready"}});
-
-  const auto end = deadline_from_now(session.request());
-  const auto is_over = [&] { return probe.is_finished() || Clock::now() >= end; };
-  const Session::WhileBlocked meanwhile(session, [&] { is_over() ? installation->remove() : probe.keep_up(); });
-  while (!is_over() && session.wait(kBeat)) {
+  const auto send_results = [&] {
     installation->catch_up();
-    probe.keep_up();
     send_notes(session, probe);
     probe.send_results(session, false);
-  }
-  installation->remove();
+  };
+  keep_running(session, {[&] { return probe.is_finished(); }, [&] { probe.keep_up(); }, send_results,
+                         [&] { installation->remove(); }});
   probe.send_results(session, true);
   const auto [hits, dropped, sampled] = probe.totals();
   json::object last{{"type", "end"}, {"hits", hits}, {"dropped", dropped}};

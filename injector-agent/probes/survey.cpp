@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "classfile/java_types.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::agent {
 
@@ -98,7 +99,7 @@ std::vector<std::size_t> Survey::implementers(std::size_t index, const std::stri
 
 std::vector<std::size_t> Survey::mentioning(std::vector<std::size_t> classes, std::string_view text) const {
   std::erase_if(classes, [&](std::size_t index) {
-    return contains(catalogue.names()[index], "/") || !catalogue.jvmti.mentions(catalogue.type(index), text);
+    return wire::is_hidden_class(catalogue.names()[index]) || !catalogue.jvmti.mentions(catalogue.type(index), text);
   });
   return classes;
 }

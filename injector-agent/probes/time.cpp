@@ -74,7 +74,7 @@ class TimeProbe : public Probe {
     const auto now = Clock::now();
     // Looking at many sites is work too.
     if (now - last_look_ < std::chrono::microseconds(10) * std::ssize(timed_)) return;
-    const double seconds = std::chrono::duration<double>(now - std::exchange(last_look_, now)).count();
+    const double seconds = in_seconds(now - std::exchange(last_look_, now));
     timed_ = timed_sites();
     std::vector<std::pair<TimedSite*, double>> rates;
     calls_ = 0;

@@ -82,7 +82,7 @@ class TraceSelection : public MethodSelection {
   void add_callees(Survey& survey, const ClassFile& file, const Member& method,
                    std::vector<std::pair<const ClassFile*, const Member*>>& added) {
     for (const classfile::Instruction& instruction : classfile::decode(classfile::Code::of(file, method).value())) {
-      if (instruction.opcode < classfile::kInvokeVirtual || instruction.opcode > classfile::kInvokeInterface) continue;
+      if (!classfile::names_its_callee(instruction.opcode)) continue;
       const Reference callee = file.pool.reference(instruction.constant);
       if (count_ >= kMostCallees || !followed_.insert(callee).second) continue;
       const bool is_virtual =

@@ -26,10 +26,9 @@ class FieldSelection : public Selection {
  public:
   explicit FieldSelection(const json::object& request)
       : reads(wire::flag_at(request, "reads")),
-        query_(wire::TypedName::parse(wire::text_at(request, "name")).query),
+        query_(wire::TypedName::parse(wire::text_at(request, "name")).query.with_members(1)),
         may_wait_(wire::flag_at(request, "wait")),
         loaders_(request) {
-    query_.fewest_members = query_.most_members = 1;
     field = query_.segments.back();
   }
 
@@ -132,9 +131,7 @@ class FieldSelection : public Selection {
       if (!may_wait_ || failure.code() != Exit::not_found) throw;
     }
     classes = loaders_.allowed(survey, std::move(classes));
-    std::vector<std::string> names;
-    for (const std::size_t index : classes) names.push_back(survey.catalogue.names()[index]);
-    query_.require_one_meaning(1, std::move(names));
+    query_.require_one_meaning(1, survey.catalogue.names(), classes);
     survey.read(classes);  // which links them
     return classes;
   }
@@ -182,8 +179,7 @@ class FieldSelection : public Selection {
     }
     const auto meant = nearest(field, names);
     return {Exit::not_found,
-            fmt::format("{} has no field '{}'{}", survey.catalogue.names()[index], field,
-                        meant ? "; did you mean " + *meant + "?" : ""),
+            fmt::format("{} has no field '{}'{}", survey.catalogue.names()[index], field, did_you_mean(meant)),
             "List its fields with: inject-agent PID class CLASS"};
   }
 

@@ -51,13 +51,13 @@ class AllocationSampler : public jvm::Listener {
 
   void on_thread(const jvm::Jni& jni, jthread thread, bool starts) override {
     drawn_with = interval_;
+    if (live_only_) return;
     starts ? short_threads.started(jni, thread) : short_threads.ended(jni, thread);
   }
 
   void keep_up(const jvm::Jni& jni) {
     const auto now = Clock::now();
-    const double rate = static_cast<double>(bytes_since_.exchange(0)) /
-                        std::chrono::duration<double>(now - std::exchange(then_, now)).count();
+    const double rate = static_cast<double>(bytes_since_.exchange(0)) / in_seconds(now - std::exchange(then_, now));
     samples_since_ = 0;
     rate_ = std::max(rate, (3 * rate_ + rate) / 4);
     const auto fitting =
@@ -129,19 +129,14 @@ void profile_allocations(Session& session) {
   AllocationSampler sampler(jni, jvmti, live_only);
   jvm::Events events(jvmti, sampler,
                      {JVMTI_EVENT_THREAD_START, JVMTI_EVENT_THREAD_END, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC});
-  session.send({{"type", "ready"}});
   const std::int64_t wanted = wanted_count(session.request());
-  for (const auto end = deadline_from_now(session.request());
-       sampler.profile.samples() < wanted && Clock::now() < end && session.wait(Millis(20));) {
-    sampler.keep_up(jni);
-    sampler.profile.report_progress(session);
-  }
-  events.stop();
+  keep_running(session, {[&] { return sampler.profile.samples() >= wanted; }, [&] { sampler.keep_up(jni); },
+                         [&] { sampler.profile.report_progress(session); }, [&] { events.stop(); }});
   sampler.short_threads.correct(sampler.profile);
   if (live_only) {
     const auto start = Clock::now();
     sampler.count_survivors(jni);
-    session.send({{"type", "pause"}, {"seconds", std::chrono::duration<double>(Clock::now() - start).count()}});
+    session.send({{"type", "pause"}, {"seconds", in_seconds(Clock::now() - start)}});
   }
   sampler.profile.send(session);
   session.send({{"type", "end"}, {"hits", sampler.profile.samples()}, {"dropped", events.lost()}, {"sampled", true}});

@@ -80,11 +80,8 @@ void send_events(Session& session) {
     wanted.push_back(JVMTI_EVENT_CLASS_LOAD);
   }
   jvm::Events events(jvmti, log, std::move(wanted));
-  session.send({{"type", "ready"}});
-  for (const auto end = deadline_from_now(request);
-       !log.queue.has_all_wanted() && Clock::now() < end && session.wait(Millis(20));)
-    log.queue.send(session);
-  events.stop();
+  keep_running(session, {[&] { return log.queue.has_all_wanted(); }, [] {}, [&] { log.queue.send(session); },
+                         [&] { events.stop(); }});
   log.queue.send(session);
   session.send({{"type", "end"}, {"hits", log.queue.added()}, {"dropped", log.dropped + events.lost()}});
 }

@@ -90,7 +90,7 @@ std::int64_t Thinner::weigh() {
 
 void Thinner::keep_up() {
   const auto now = Clock::now();
-  const double allowed = kASecond * std::chrono::duration<double>(now - std::exchange(then_, now)).count();
+  const double allowed = kASecond * in_seconds(now - std::exchange(then_, now));
   const std::uint64_t events = events_;
   const auto came = static_cast<double>(events - std::exchange(events_then_, events));
   one_in_ = 1 + static_cast<std::uint64_t>(came / std::max(allowed, 1.0));

@@ -28,17 +28,4 @@ void HitQueue::send(Session& session) {
   if (!lines.empty()) session.send({{"type", "hits"}}, lines);
 }
 
-std::int64_t wanted_count(const json::object& request) {
-  return request.contains("count") ? wire::number_at(request, "count") : INT64_MAX;
-}
-
-Clock::time_point deadline_from_now(const json::object& request) {
-  return request.contains("duration_millis") ? Clock::now() + Millis(wire::number_at(request, "duration_millis"))
-                                             : Clock::time_point::max();
-}
-
-std::int64_t epoch_millis() {
-  return std::chrono::duration_cast<Millis>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
 }  // namespace inject::agent

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "session/session.hpp"
+#include "session/running.hpp"
 
 namespace inject::agent {
 
@@ -29,14 +29,5 @@ class HitQueue {
   std::mutex lock_;
   std::string lines_;
 };
-
-// The request's "count", or no limit.
-std::int64_t wanted_count(const json::object& request);
-
-// When the request's "duration_millis" will have passed. The agent keeps the time, as a tool that is stopped or
-// blocked cannot ask it to finish.
-Clock::time_point deadline_from_now(const json::object& request);
-
-std::int64_t epoch_millis();
 
 }  // namespace inject::agent

@@ -40,13 +40,20 @@ Enrolment::~Enrolment() {
   roster().commands.erase(command_->id);
 }
 
+std::int64_t command_holding_threads() {
+  for (const auto& [id, command] : running_commands()) {
+    if (command->holds_threads) return id;
+  }
+  return 0;
+}
+
 void report_status(Session& session) {
   for (const auto& [id, command] : running_commands()) {
     if (id == session.id()) continue;
     session.send({{"type", "command"},
                   {"id", id},
                   {"user", command->user},
-                  {"age_seconds", std::chrono::duration<double>(Clock::now() - command->started).count()},
+                  {"age_seconds", in_seconds(Clock::now() - command->started)},
                   {"command", command->command_line}});
   }
 }

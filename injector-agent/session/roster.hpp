@@ -23,6 +23,9 @@ class Enrolment {
   std::shared_ptr<RunningCommand> command_;
 };
 
+// The id of the debug command that has suspended threads; 0 if none has.
+std::int64_t command_holding_threads();
+
 void report_status(Session& session);
 void stop_command(Session& session);
 

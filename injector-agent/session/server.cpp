@@ -52,7 +52,9 @@ class Connection {
       const Handler handler = find_handler_(request.type());
       if (handler == nullptr) throw Failure(Exit::usage, "the agent has no command " + std::string(request.type()));
       handler(session);
-      return {{"type", wire::kDone}, {"stopped", enrolment.command().stop_requested.load()}};
+      return {{"type", wire::kDone},
+              {"stopped", enrolment.command().stop_requested.load()},
+              {"holder", command_holding_threads()}};
     } catch (const Cancelled&) {
       throw;
     } catch (const Failure& failure) {

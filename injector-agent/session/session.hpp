@@ -16,6 +16,7 @@ struct RunningCommand {
   std::string command_line;
   Clock::time_point started = Clock::now();
   std::atomic<bool> stop_requested = false;
+  mutable std::atomic<bool> holds_threads = false;
 };
 
 // One command's connection, used by its own thread alone. All that the command sets up lives on that thread's stack,
@@ -53,6 +54,8 @@ class Session {
   // For a command to which the tool sends more than "finish". One other thread may do this, and then none may wait.
   // Throws Cancelled once the tool has gone.
   std::optional<wire::Message> receive(Millis wait);
+  // Other commands tell their users of it, who may be looking for the cause of a hang.
+  void set_holds_threads(bool holds) const { command_.holds_threads = holds; }
   [[nodiscard]] bool is_stopped() const { return command_.stop_requested; }
 
   // False, at once, when it is time to send the last records and return.

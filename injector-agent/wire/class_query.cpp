@@ -99,6 +99,10 @@ ClassQuery::Selection ClassQuery::select(std::span<const std::string> names) con
       }
     }
   }
+  const std::string package = class_part(0) + ".";
+  if (std::ranges::any_of(names, [&](const std::string& name) { return name.starts_with(package); }))
+    throw Failure(Exit::not_found,
+                  fmt::format("no class fits '{}', which is a package; did you mean '{}*'?", class_part(0), package));
   std::vector<std::string> simple_names;
   for (const std::string& name : names) simple_names.push_back(name.substr(name.find_last_of(".$") + 1));
   // The class is most likely the first segment that starts as class names do.
@@ -125,6 +129,13 @@ void ClassQuery::require_one_meaning(std::size_t members, std::vector<std::strin
                 fmt::format("'{}' fits {} classes:\n  {}", class_part(members), selected_names.size(),
                             join(selected_names, "\n  ")),
                 "Give more of the name.");
+}
+
+void ClassQuery::require_one_meaning(std::size_t members, std::span<const std::string> names,
+                                     std::span<const std::size_t> selected) const {
+  std::vector<std::string> selected_names;
+  for (const std::size_t index : selected) selected_names.push_back(names[index]);
+  require_one_meaning(members, std::move(selected_names));
 }
 
 json::object ClassQuery::encode() const {

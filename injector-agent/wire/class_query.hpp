@@ -36,10 +36,15 @@ struct ClassQuery {
   // Whether that name alone would be selected, with so many members, in exact letter case.
   [[nodiscard]] bool fits(std::string_view name, std::size_t members) const;
 
+  // The same, with exactly so many members.
+  [[nodiscard]] ClassQuery with_members(std::size_t count) const { return {segments, count, count, with_nested}; }
   [[nodiscard]] bool has_wildcard(std::size_t members) const;
 
   // Throws, listing them, if a name with no wildcard fits different classes.
   void require_one_meaning(std::size_t members, std::vector<std::string> selected_names) const;
+
+  void require_one_meaning(std::size_t members, std::span<const std::string> names,
+                           std::span<const std::size_t> selected) const;
 
   [[nodiscard]] json::object encode() const;
   static ClassQuery decode(const json::object& fields);

@@ -14,6 +14,9 @@ inline std::string_view simple_name(std::string_view name) { return name.substr(
 // "java.util." for java.util.HashMap; empty for a class in no package.
 inline std::string_view package_prefix(std::string_view name) { return name.substr(0, name.rfind('.') + 1); }
 
+// A lambda's class, or the like, which cannot be read or changed.
+inline bool is_hidden_class(std::string_view name) { return name.find('/') != std::string_view::npos; }
+
 // Whether code in the class `user` may use a member that `declarer` has with those access flags.
 bool may_reach(std::string_view user, std::string_view declarer, int access);
 

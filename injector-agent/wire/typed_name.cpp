@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
@@ -25,14 +26,20 @@ Failure unreadable_name(std::string_view text, std::string_view why) {
 std::string cleaned(std::string_view typed) {
   if (typed.size() > kLongestName)
     throw unreadable_name(typed, fmt::format("it is past the limit of {} bytes", kLongestName));
-  std::string text = valid_utf8(typed);
-  for (const std::string_view invisible : {"\uFEFF", "\u200B", "\u00A0"}) {
-    for (std::size_t at = 0; (at = text.find(invisible)) != std::string::npos;) text.replace(at, invisible.size(), " ");
-  }
+  const std::string text = without_invisibles(valid_utf8(typed));
   std::string_view rest = trim(text);
-  for (const std::string_view label : {"at ", "class ", "interface "}) {
-    if (rest.starts_with(label)) rest = trim(rest.substr(label.size()));
+  for (std::size_t before = 0; std::exchange(before, rest.size()) != rest.size();) {
+    for (const std::string_view start : {"at ", "class ", "interface ", "static ", "\"", "'", "`", "“", "‘"}) {
+      if (rest.starts_with(start)) rest = trim(rest.substr(start.size()));
+    }
+    for (const std::string_view end : {",", "\"", "'", "`", "”", "’"}) {
+      if (rest.ends_with(end)) rest = trim(rest.substr(0, rest.size() - end.size()));
+    }
+    if (rest.starts_with('(') && rest.ends_with(')')) rest = trim(rest.substr(1, rest.size() - 2));
   }
+  // A constructor, as `time` prints it.
+  if (const std::size_t open = std::min(rest.find('('), rest.size()); rest.starts_with("new "))
+    return fmt::format("{}.new{}", trim(rest.substr(4, open - 4)), rest.substr(open));
   return std::string(rest);
 }
 
@@ -48,7 +55,7 @@ std::vector<std::string> segments_of(std::string_view name) {
   if (std::ranges::any_of(segments, [](const std::string& segment) {
         return segment.find_first_of(" \t\n()[],") != std::string::npos;
       })) {
-    throw unreadable_name(name, "it has a space or a bracket inside");
+    throw unreadable_name(name, "it has a space, a comma or a bracket inside");
   }
   return segments;
 }
@@ -77,7 +84,7 @@ std::vector<std::string> parameter_types(std::string_view list) {
 
 bool is_source_position(std::string_view text) {
   const auto suffixes = {".java", ".kt", ".scala", ".groovy", ".clj"};
-  const std::string_view file = text.substr(0, text.find(':'));
+  const std::string file = lower_case(text.substr(0, text.find(':')));
   return std::ranges::any_of(suffixes, [&](const char* suffix) { return file.ends_with(suffix); });
 }
 
@@ -115,6 +122,12 @@ TypedName TypedName::parse(std::string_view typed) {
     text = text.substr(0, text.find(':'));
     if (name.query.with_nested) text = text.substr(0, text.rfind('.'));
     if (name.query.with_nested) name.query.most_members = 0;
+    // A path, as an editor copies it.
+    for (const std::string_view root : {"src/main/java/", "src/test/java/", "src/"}) {
+      if (const std::size_t at = text.find(root);
+          name.query.with_nested && at != std::string_view::npos && (at == 0 || text[at - 1] == '/'))
+        text.remove_prefix(at + root.size());
+    }
   } else if (text.ends_with(".class")) {
     text.remove_suffix(6);
   } else if (text.starts_with('L') && text.ends_with(';')) {

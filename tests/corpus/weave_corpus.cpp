@@ -13,25 +13,13 @@
 #include "probes/weave/debug_advice.hpp"
 #include "probes/weave/force_advice.hpp"
 #include "probes/weave/place_advice.hpp"
+#include "support/offline_host.hpp"
 
 namespace inject::test {
 namespace {
 
 using classfile::ClassFile;
 using classfile::Member;
-
-class OfflineHost : public weave::Host {
- public:
-  [[nodiscard]] const std::string& bridge() const override { return bridge_; }
-  weave::SiteId site(weave::SiteShape /*shape*/) override { return {1000, 1000}; }
-  std::optional<weave::KnownClass> known_class(const std::string& /*name*/) override { return std::nullopt; }
-  std::optional<weave::KnownField> known_field(const std::string& /*class_name*/, const std::string& name) override {
-    return name == "size" ? std::optional(weave::KnownField{true, "I"}) : std::nullopt;
-  }
-
- private:
-  std::string bridge_ = "java/lang/InjectAgent";
-};
 
 class CorpusWeaver {
  public:

@@ -103,6 +103,7 @@ TEST_P(LettingGo, ResumesAllAndTakesAllOut) {
     return contains(read_file(folder / "target/Debuggee$Plays.class"), "GATES");
   };
   ASSERT_TRUE(is_woven());
+  EXPECT_THAT(target.tool({"status"}).err, HasSubstr("a debugger has suspended threads"));
   if (ending == Ending::dispose) debugger.close_input();
   if (ending == Ending::debugger_killed) debugger.kill();
   if (ending == Ending::tool_killed) debug->kill();

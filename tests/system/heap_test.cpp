@@ -48,8 +48,8 @@ TEST(LargeHeap, APauseOfOverASecondNeedsYes) {
   EXPECT_THAT(target.tool({"instances", "Marker", "--yes"}), Prints("250,000"));
   EXPECT_GT(number_at(target.tool({"instances", "byte[]", "--yes", "--json", "-n", "0"}).record("instances"), "count"),
             250'000);
-  EXPECT_THAT(target.tool({"why-alive", "[B", "--yes"}),
-              Prints("250,000  static Scenes.KEPT → ArrayList → Scenes$Marker.payload → byte[]\n"));
+  EXPECT_THAT(target.tool({"why-alive", "[B (java.base@17)", "--yes"}),
+              Prints("~242 MiB  250,000  static Scenes.KEPT → ArrayList → Scenes$Marker.payload → byte[]\n"));
 }
 
 SUITE_ON_EACH_JDK(AtStartUp);

@@ -84,7 +84,13 @@ TEST(JcmdLinkFile, IsReadAsPeopleSaveIt) {
   };
   expect_same(with_file("\xEF\xBB\xBF# first\r\n\r\n  VM.version \rstop\r\nNo.such"), with_file("VM.version\n"));
   EXPECT_THAT(with_file("No.such\nVM.version\n"), AllOf(Fails(1, "Unknown diagnostic command"), Not(Prints("JDK"))));
-  EXPECT_THAT(with_file({"\xFF\xFEV\0M\0", 6}), Fails(1, "UTF-16"));
+  EXPECT_THAT(with_file({"\xFF\xFEh\0"
+                         "e\0l\0p\0",
+                         10}),
+              Prints("VM.version"));
+  EXPECT_THAT(with_file({"V\0M\0", 4}), Fails(1, "UTF-16"));
+  EXPECT_THAT(with_file("\uFEFFVM.uptime\u00A0\n\uFEFFVM.version\nnothing\nVM.flags"),
+              Fails(1, "that was for 'nothing'"));
   EXPECT_THAT(with_file(std::string(2 << 20, '#')), Fails(1, "past the limit"));
 }
 

@@ -278,22 +278,28 @@ TEST(ProbeCorners, LateHeirsOverridesBridgesAndSecrets) {
   Running counter(target, {"watch-field", "Shapes.Counter.count", "-n", "1"});
   Running cube(target, {"trace", "Cube.new", "-n", "1"});
   Running setting(target, {"watch", "Shapes.setting", "-n", "2"});
-  Running delay(target, {"force", "Thread.sleep(long)", "--delay", "60ms", "-n", "2"});
   target.ask("Shapes.late LateUser");
   target.ask("Shapes.makeCube -1");
   target.ask("Shapes.makeCube 2");
   target.ask("Shapes.setting db.url");
   target.ask("Shapes.setting db.password");
-  target.ask("Calls.callRequest 1");
-  target.ask("Calls.callRequest 2");
   EXPECT_EQ(counter.wait().record("field").at("new"), 9);
   EXPECT_EQ(cube.wait().record("trace").at("args").at("side"), 2);
   EXPECT_EQ(column(setting.wait().records("call"), "/result"), R"(["value of db.url",{"@masked":true}])");
-  EXPECT_EQ(column(delay.wait().records("forced"), "/args/millis"), "[1,2]");
   target.expect_unharmed();
 }
 
 SUITE_ON_JDKS_FROM(VirtualThreadProbes, 21);
+
+// Before virtual threads that method was native.
+TEST_P(VirtualThreadProbes, ADelayOfSleepDoesNotDelayItself) {
+  Target target(jdk(), checked_start());
+  Running delay(target, {"force", "Thread.sleep(long)", "--delay", "60ms", "-n", "2"});
+  target.ask("Calls.callRequest 1");
+  target.ask("Calls.callRequest 2");
+  EXPECT_EQ(column(delay.wait().records("forced"), "/args/millis"), "[1,2]");
+  target.expect_unharmed();
+}
 
 TEST_P(VirtualThreadProbes, FollowTheThreadAcrossItsCarriers) {
   Target target(jdk(), checked_start());

@@ -30,7 +30,8 @@ TEST(Names, AsPeopleTypeAndPasteThem) {
   for (const char* typed :
        {"com.shop.Cart.add", "Cart.add", "Cart#add", "Cart::add", "com/shop/Cart.add", "shop.cart.add",
         " Cart.add(int, String)\r", "\uFEFFCart.add\u00A0", "\tat java.base@17/com.shop.Cart.add(Cart.java:42)",
-        "at com.shop.Cart.add(Unknown Source) [x.jar]"}) {
+        "at com.shop.Cart.add(Unknown Source) [x.jar]", "\"at com.shop.Cart.add(Cart.java:42)\",", "`Cart.add`",
+        "“Cart.add”", "static Cart.add"}) {
     EXPECT_EQ(meaning(typed), "com.shop.Cart add") << typed;
   }
   for (const char* typed : {"Cart", "com/shop/Cart.class", "Lcom/shop/Cart;", "class com.shop.Cart", "Cart:42"})
@@ -42,6 +43,11 @@ TEST(Names, AsPeopleTypeAndPasteThem) {
   EXPECT_EQ(meaning("*Cart"), "com.shop.Cart com.shop.MiniCart");
   EXPECT_EQ(meaning("Cart$$Lambda/0x01"), "com.shop.Cart$$Lambda/0x01");
   EXPECT_THAT(meaning("Cart.java:42"), testing::StartsWith("com.shop.Cart com.shop.Cart$Line com.shop.Cart$State"));
+  for (const char* typed : {"(Cart.java:42)", "Cart.JAVA:42", "shop/src/main/java/com/shop/Cart.java:42"})
+    EXPECT_EQ(meaning(typed), meaning("Cart.java:42")) << typed;
+  EXPECT_EQ(meaning("new Cart$Line(int)"), "com.shop.Cart$Line new");
+  EXPECT_THAT([] { meaning("com.shop"); },
+              testing::ThrowsMessage<Failure>(testing::HasSubstr("did you mean 'com.shop.*'")));
   for (const char* bad : {"", "...", "add()", "Cart.add(int", "a b", "Nothing"})
     EXPECT_THROW(meaning(bad), Failure) << bad;
 }

@@ -4,6 +4,7 @@ import re
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,16 @@ TARGET_JAR = str(ROOT / "build/tests/targets/target.jar")
 
 Command = Sequence[str]
 Group = Callable[[], None]
+
+
+def enter_private_namespace() -> None:
+    """Starts the script again with PIDs and a /tmp of its own: --all sees only its JVMs, and none outlives it."""
+    if os.getpid() == 1:
+        return
+    as_user = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]
+    own_tmp = "true" if ROOT.is_relative_to("/tmp") else "mount -t tmpfs none /tmp"
+    os.execvp("unshare", ["unshare", *as_user, "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-ec",
+                          f'{own_tmp}; exec "$@"', "sh", sys.executable, *sys.argv])
 
 
 def jdk_program(release: int, name: str) -> str:

@@ -13,9 +13,7 @@ bool RunLimits::reached() const {
   return stopped_ || platform::interrupted() || count_reached() || (duration_ && Clock::now() - start_ >= *duration_);
 }
 
-void RunLimits::end(std::int64_t dropped) {
-  output_.emit(json::object{{"type", "end"}, {"hits", hits_}, {"dropped", dropped}});
-}
+void RunLimits::end() { output_.emit(json::object{{"type", "end"}, {"hits", hits_}, {"dropped", 0}}); }
 
 std::optional<Millis> repeat_interval(const Arguments& arguments) {
   if (const auto interval = arguments.duration("interval")) return interval;

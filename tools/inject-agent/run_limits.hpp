@@ -27,7 +27,7 @@ class RunLimits {
   [[nodiscard]] bool count_reached() const { return count_ && hits_ >= *count_; }
   [[nodiscard]] bool reached() const;
 
-  void end(std::int64_t dropped = 0);
+  void end();
 
  private:
   render::Output& output_;

@@ -59,7 +59,7 @@ class CalleeAdvice : public Advice {
     SiteShape shape = weaver.shape(Role::traced);
     numbers_.clear();
     for (const Instruction& instruction : weaver.flow.instructions) {
-      if (instruction.opcode < kInvokeVirtual || instruction.opcode > kInvokeInterface) continue;
+      if (!classfile::names_its_callee(instruction.opcode)) continue;
       // Calls of one method on one line are folded.
       const CallSite call{weaver.file.pool.reference(instruction.constant), weaver.flow.line_at(instruction.pc)};
       if (call.callee.owner == "java/lang/Object" && call.callee.name == "<init>") continue;

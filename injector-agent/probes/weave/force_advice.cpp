@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "classfile/java_types.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::weave {
 namespace {
@@ -100,7 +101,7 @@ class ResultWriter {
   }
 
   bool push_constant(const std::string& type, const std::string& descriptor) {
-    const std::string name = text().substr(text().rfind('.') + 1);
+    const std::string name(wire::simple_name(text()));
     const auto known = host_.known_class(type);
     if (!known)
       throw Failure(Exit::usage, binary_name(type) + " is not in use yet, so only null can be returned for it");

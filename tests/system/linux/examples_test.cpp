@@ -46,7 +46,7 @@ TEST(Examples, OfTheAgentsCommandsWork) {
   const Shop shop;
   const Folder folder;
   for (const char* name : {"watch", "snapshot", "time", "trace", "watch-field", "force", "threads", "top", "profile",
-                           "instances", "why-alive", "debug"}) {
+                           "instances", "why-alive"}) {
     for (const std::string_view example : tool::find_command(name)->examples)
       EXPECT_THAT(in_shell("inject-agent " + shop.id() + std::string(example.substr(4)), folder),
                   AllOf(Succeeds(), Prints(".")))

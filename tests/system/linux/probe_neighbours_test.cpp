@@ -117,6 +117,18 @@ TEST(StalledReader, HoldsUpNoCallAndOutlastsNoDuration) {
   target.expect_unharmed();
 }
 
+TEST(StalledReader, HearsOfNoEventPastTheDuration) {
+  Target target(usual_jdk());
+  Running events(target, {"events", "threads", "-d", "3s"});
+  const auto end = Clock::now() + std::chrono::seconds(4);
+  stop_process(events.pid());
+  while (Clock::now() < end) target.ask("Scenes.startAndJoin early 2000");
+  target.ask("Scenes.startAndJoin late 1");
+  send_signal(events.pid(), SIGCONT);
+  const Result result = events.wait();
+  EXPECT_THAT(result, AllOf(Prints("early"), Not(Prints("late"))));
+}
+
 TEST(ProfileOfAStorm, IsSampledAndSaysSo) {
   Target target(usual_jdk());
   Running many(target, {"profile", "exceptions"});

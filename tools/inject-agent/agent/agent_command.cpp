@@ -67,6 +67,10 @@ std::optional<wire::Message> AgentCommand::receive(const RunLimits* limits) {
     if (message->type() == wire::kError) throw wire::failure_from(message->fields);
     if (message->type() != wire::kDone) return message;
     if (wire::flag_at(message->fields, "stopped")) invocation_.output.note("this command was ended with stop");
+    if (const std::int64_t holder = wire::number_at(message->fields, "holder"); holder != 0)
+      invocation_.output.note(fmt::format(
+          "a debugger has suspended threads, which the JVM shows as running. To resume them: inject-agent {} stop {}",
+          number(invocation_.jvm().pid()), holder));
     return std::nullopt;
   }
 }

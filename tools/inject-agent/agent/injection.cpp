@@ -4,6 +4,7 @@
 
 #include "agent/embedded.hpp"
 #include "attach/agent_file.hpp"
+#include "attach/figures.hpp"
 #include "attach/launch.hpp"
 #include "attach/staging.hpp"
 #include "attach/verdict.hpp"
@@ -59,21 +60,20 @@ void require_new_enough_glibc(platform::Process& process, std::string_view agent
 }
 
 Failure explain_refusal(wire::Welcome welcome) {
-  constexpr const char* kWithout = "Diagnostic commands, threaddump, dumpheap and stat need no agent.";
   switch (welcome) {
     case wire::Welcome::cannot_connect:
       return {Exit::failed,
               "the agent could not connect back: the JVM is out of descriptors, or a security policy forbids it",
-              kWithout};
+              kWithoutAgent};
     case wire::Welcome::cannot_start_thread:
       return {Exit::failed, "the agent could not start its thread: the JVM is at its limit of threads or memory",
-              kWithout};
+              kWithoutAgent};
     case wire::Welcome::too_many_commands:
       return {Exit::usage, fmt::format("this JVM is at the limit of {} commands at once", wire::kMaxCommandsAtOnce),
               "End one of them, with Ctrl-C or by killing its inject-agent process."};
     default:
       return {Exit::failed, fmt::format("the agent did not start, and returned {}", static_cast<int>(welcome)),
-              kWithout};
+              kWithoutAgent};
   }
 }
 
@@ -84,7 +84,9 @@ void load_agent(attach::Jvm& jvm, const Path& library, const wire::Invitation& i
   const auto failure = attach::judge_agent_load(jvm, request, reply);
   if (!failure) return;
   if (const auto code = attach::agent_return_code(reply)) throw explain_refusal(static_cast<wire::Welcome>(*code));
-  throw Failure(*failure);
+  if (contains(reply.text, "Too many open files"))
+    throw Failure(Exit::failed, "the JVM is out of descriptors, so it cannot load the agent", kWithoutAgent);
+  throw Failure(failure->code(), failure->what(), failure->hint().empty() ? kWithoutAgent : failure->hint());
 }
 
 }  // namespace
@@ -113,6 +115,21 @@ std::optional<Path> loaded_agent_path(platform::Process& process) {
     if (file && std::ranges::any_of(embedded_agents(), is_it)) return path.lexically_normal();
   }
   return std::nullopt;
+}
+
+void require_spare_metaspace(Invocation& invocation) {
+  constexpr std::int64_t kNeeded = 2 << 20;
+  attach::Jvm& jvm = invocation.jvm();
+  const auto sets_a_limit = [](const std::string& option) { return option.starts_with("-XX:MaxMetaspaceSize="); };
+  if (std::ranges::none_of(attach::read_launch(jvm.process()).vm_options, sets_a_limit)) return;
+  const std::string flag = jvm.send({"printflag", {"MaxMetaspaceSize"}, true}).text;
+  const auto limit = parse_number<std::int64_t>(value_after(flag, "=").value_or(""));
+  const auto metaspace = attach::figures_of(attach::usable_counters(jvm.process())).metaspace;
+  if (limit && metaspace && *limit - metaspace->committed < kNeeded)
+    throw Failure(
+        Exit::failed,
+        fmt::format("JVM {} is all but out of memory for classes, and this command would load some", number(jvm.pid())),
+        kWithoutAgent);
 }
 
 void note_agent_warning(Invocation& invocation) {

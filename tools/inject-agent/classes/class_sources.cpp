@@ -29,9 +29,7 @@ class ClassCollector {
   explicit ClassCollector(int release) : release_(release) {}
 
   void add_file(const Path& path) {
-    const auto file = platform::own_files().open(std::filesystem::absolute(path));
-    if (!file) throw Failure(Exit::usage, "cannot read " + to_text(path));
-    std::string bytes = file->read_all(kMaxJarBytes);
+    std::string bytes = platform::open_given_file(path)->read_all(kMaxJarBytes);
     if (bytes.starts_with("\xCA\xFE\xBA\xBE") || path.extension() == ".class") return add(to_text(path), bytes);
     if (!contains(bytes, "PK")) throw Failure(Exit::usage, to_text(path) + " is not a class file or a jar");
     const Jar jar = naming(to_text(path), [&] { return Jar(std::move(bytes)); });

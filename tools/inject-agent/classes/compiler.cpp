@@ -17,13 +17,7 @@ constexpr std::size_t kMaxSourceBytes = std::size_t{16} << 20;
 constexpr int kOldestReleaseOfJavac = 8;
 
 std::string read_source(const Path& path) {
-  const auto file = platform::own_files().open(std::filesystem::absolute(path));
-  if (!file) throw Failure(Exit::usage, "cannot read " + to_text(path));
-  std::string text = file->read_all(kMaxSourceBytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);  // javac refuses the mark
-  if (text.find('\0') != std::string::npos)
-    throw Failure(Exit::usage, to_text(path) + " holds NUL bytes, as a file saved in UTF-16 does", "Save it as UTF-8.");
-  return text;
+  return text_of_file(platform::open_given_file(path)->read_all(kMaxSourceBytes), to_text(path));
 }
 
 // A newer release than the old class's would bring nests, and so changes that the JVM refuses.
@@ -137,10 +131,14 @@ std::vector<FoundClass> compile_for_jvm(Invocation& invocation, const std::vecto
   if (said && contains(*said, "invalid flag: --release"))
     said = run_javac(*javac, {"-source", release, "-target", release}, spelled(argument_file));
   if (!said) return read_class_files(classes, 0);
-  for (std::size_t index = 0; index < copies.size(); ++index) {
-    const std::string own_name = to_text(sources[index]);
-    for (std::size_t at = 0; (at = said->find(copies[index], at)) != std::string::npos; at += own_name.size())
-      said->replace(at, copies[index].size(), own_name);
+  for (std::size_t index = 0; index < copies.size(); ++index)
+    said = with_replaced(*said, copies[index], to_text(sources[index]));
+  // The JVM's own javac is the target's file, so only the user may choose to run it.
+  if (contains(*said, "not supported") && contains(*said, "release version")) {
+    throw Failure(
+        Exit::failed,
+        fmt::format("{} is too old to compile for Java {}, so nothing was changed", to_text(*javac), release),
+        "Set JAVA_HOME to a newer JDK. The JVM's own is shown by: inject-agent PID properties | grep java.home");
   }
   throw Failure(
       Exit::failed, fmt::format("{} could not compile it for Java {}:{}", to_text(*javac), release, *said),

@@ -120,7 +120,7 @@ class Parser {
     std::vector<std::string> names;
     for (const Option& option : options_) names.push_back(fmt::format("--{}", option.name));
     const auto meant = typed.size() > 2 ? nearest(typed, names) : std::nullopt;
-    return fmt::format("there is no option {}{}", typed, meant ? fmt::format("; did you mean {}?", *meant) : "");
+    return fmt::format("there is no option {}{}", typed, did_you_mean(meant));
   }
 
   void set_option(const std::string& name, const std::string& value) {

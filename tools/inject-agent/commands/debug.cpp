@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "agent/injection.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "classes/live_classes.hpp"
@@ -24,22 +25,24 @@ json::array class_patterns(const Arguments& arguments) {
   json::array patterns;
   const std::string typed = arguments.text("classes").value_or("");
   for (const std::string_view each : split(typed, ", ")) {
-    wire::ClassQuery query = wire::TypedName::parse(each).query;
-    query.fewest_members = query.most_members = 0;
+    wire::ClassQuery query = wire::TypedName::parse(each).query.with_members(0);
     query.with_nested = true;
     patterns.push_back(query.encode());
   }
   return patterns;
 }
 
-std::string how_to_attach(Pid pid, Port port, const render::Style& style) {
+std::string how_to_attach(const Invocation& invocation, Port port) {
+  const auto duration = invocation.arguments.duration("duration");
   return fmt::format(
-      "A debugger can attach to JVM {0} at {2}, until Ctrl-C.\n"
+      "A debugger can attach to JVM {0} at {2}, {3}.\n"
       "  jdb       jdb -connect com.sun.jdi.SocketAttach:hostname=127.0.0.1,port={1}\n"
       "  IntelliJ  Run > Edit Configurations > Remote JVM Debug, host 127.0.0.1, port {1}\n"
       R"(  VS Code   {{"type": "java", "name": "JVM {0}", "request": "attach", "hostName": "127.0.0.1", "port": {1}}})"
       "\n",
-      number(pid), number(port), style.bold(fmt::format("127.0.0.1:{}", number(port))));
+      number(invocation.jvm().pid()), number(port),
+      invocation.output.style().bold(fmt::format("127.0.0.1:{}", number(port))),
+      duration ? "for " + render::time_span(in_seconds(*duration)) : "until Ctrl-C");
 }
 
 void announce(Invocation& invocation, const json::object& ready, Port port, bool is_listening) {
@@ -49,11 +52,15 @@ void announce(Invocation& invocation, const json::object& ready, Port port, bool
     output.note(prepared == 0 ? "no class in use fits --classes yet; classes are prepared as they load"
                               : "prepared " + render::counted(prepared, "class", "classes"));
   }
+  if (!invocation.arguments.has("classes"))
+    output.note(
+        "variables and steps are there only in classes that have a breakpoint or were stepped into. To have them in "
+        "callers too, add --classes 'your.package.*'");
   output.note(
       "a breakpoint stops application threads: all of them, unless the debugger is set to suspend only one. They "
       "resume when it disconnects.");
   output.emit(json::object{{"type", "ready"}, {"port", number(port)}},
-              [&] { return is_listening ? how_to_attach(invocation.jvm().pid(), port, output.style()) : ""; });
+              [&] { return is_listening ? how_to_attach(invocation, port) : ""; });
 }
 
 void run_debug(Invocation& invocation) {
@@ -67,6 +74,7 @@ void run_debug(Invocation& invocation) {
   const Port port = remote ? *remote : listener->port();
   if (listener) request["port"] = number(port);
 
+  require_spare_metaspace(invocation);
   RunLimits limits(invocation, RunLimits::KeptBy::agent);
   AgentCommand command(invocation, with_verification(invocation, std::move(request)));
   std::optional<DebuggerDoor> door;
@@ -101,6 +109,7 @@ void run_debug(Invocation& invocation) {
     if (door && invocation.jvm().process().is_gone()) door->pass_on(wire::jdwp::vm_death_packet(), unless_ending);
     throw;
   }
+  if (door && !remote) invocation.output.note("the port is closed. All threads run, and all probes are out.");
   limits.end();
 }
 
@@ -117,7 +126,7 @@ Command debug_command() {
                       {"connect", 0, "PORT", "call a debugger that listens there, as jdb -listen does"},
                       {"classes", 0, "PATTERN", "prepare these beforehand too; several are separated by commas"},
                       kDuration},
-          .examples = {"4242 debug -d 1s", "4242 debug --port 5005 --classes 'com.shop.*' -d 1s"},
+          .examples = {"4242 debug", "4242 debug --port 5005 --classes 'com.shop.*' -d 10m"},
           .group = Group::agent,
           .disruptive = always,
           .run = run_debug};

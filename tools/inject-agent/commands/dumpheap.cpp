@@ -26,7 +26,7 @@ void run_dumpheap(Invocation& invocation) {
         output.progress(fmt::format("{}: {} of about {}", step, byte_size(done), byte_size(std::max(done, total))));
       });
   const std::string path = valid_utf8(to_text(order.destination));
-  const double seconds = std::chrono::duration<double>(dump.jvm_time).count();
+  const double seconds = in_seconds(dump.jvm_time);
   const std::string text =
       fmt::format("Wrote {} ({}). The JVM took {}.\n", path, byte_size(dump.bytes), render::time_span(seconds));
   output.emit(json::object{{"type", "reply"},

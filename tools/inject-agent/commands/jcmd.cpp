@@ -28,8 +28,7 @@ std::string correct_diagnostic_name(Invocation& invocation, std::string_view typ
   const auto meant = nearest(typed, names);
   if (meant && equal_ignoring_case(*meant, typed)) return *meant;
   const Failure unknown(Exit::failed,
-                        fmt::format("this JVM has no diagnostic command {}{}", typed,
-                                    meant ? fmt::format("; did you mean {}?", *meant) : ""),
+                        fmt::format("this JVM has no diagnostic command {}{}", typed, did_you_mean(meant)),
                         fmt::format("List its commands with: inject-agent {} help", number(invocation.jvm().pid())));
   report_reply(invocation, "", unknown);
   return {};

@@ -118,8 +118,7 @@ class LocalsReport {
     const auto meant = wanted ? nearest(*wanted, method_names_) : std::nullopt;
     const bool name_exists = !wanted || (meant && equal_ignoring_case(*meant, *wanted));
     throw Failure(Exit::not_found,
-                  !name_exists ? fmt::format("the class has no method {}{}", *wanted,
-                                             meant ? fmt::format("; did you mean {}?", *meant) : "")
+                  !name_exists ? fmt::format("the class has no method {}{}", *wanted, did_you_mean(meant))
                   : name_.line ? fmt::format("there is no code at line {}", *name_.line)
                                : fmt::format("no method {} has those parameters", wanted.value_or("")),
                   "Leave the method or line out to see them all. An inherited method belongs to its superclass.");

@@ -160,7 +160,7 @@ void run_profile(Invocation& invocation) {
   how.caveat = kind.caveat;
   how.on_ready = [&] { start = Clock::now(); };
   how.on_record = [&](const json::object& record) {
-    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    const double seconds = in_seconds(Clock::now() - start);
     if (record.at("type") == "progress")
       return output.progress(fmt::format("profiling: {} in {}; Ctrl-C ends it",
                                          render::counted(wire::number_at(record, "samples"), "sample"),
@@ -179,8 +179,15 @@ void run_profile(Invocation& invocation) {
   const auto report = [&] {
     is_reported = true;
     const std::vector<json::object> sites = sites_of(profile, kind);
-    if (file) file->write([&](platform::File& opened) { write(profile, opened); });
+    // Each must come about even if the other cannot: the disk may be full, or the reader gone.
+    std::exception_ptr unwritten;
+    try {
+      if (file) file->write([&](platform::File& opened) { write(profile, opened); });
+    } catch (const Failure&) {
+      unwritten = std::current_exception();
+    }
     output.emit(sites, [&] { return sites_text(sites, profile, kind, most_rows, output.style()); });
+    if (unwritten) std::rethrow_exception(unwritten);
     if (file)
       output.emit(json::object{{"type", "file"}, {"path", valid_utf8(to_text(file->path()))}},
                   [&] { return "\nWrote " + printable_line(to_text(file->path())) + "\n"; });

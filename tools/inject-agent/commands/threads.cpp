@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "agent/agent_command.hpp"
+#include "agent/injection.hpp"
 #include "attach/staging.hpp"
 #include "attach/verdict.hpp"
 #include "base/printable.hpp"
@@ -34,7 +35,17 @@ bool ask_the_agent(Invocation& invocation, ThreadDump& dump) {
     return thread.waits_for && thread.waits_for->kind == Lock::Kind::parked && !thread.waits_for->owner &&
            may_have_owner(*thread.waits_for);
   };
-  if (!may_have_virtual && !lacks_cpu && std::ranges::none_of(dump.threads, lacks_owner)) return false;
+  // Once it is loaded, it also knows whether a debugger holds threads.
+  const bool is_loaded = loaded_agent_path(invocation.jvm().process()).has_value();
+  const auto has_lost_lines = [](const JavaThread& thread) {
+    return std::ranges::any_of(thread.frames, [](const std::string& frame) {
+      return frame.ends_with("(Unknown Source)") && !wire::is_of_the_jdk(frame) && !contains(frame, "$$");
+    });
+  };
+  if (is_loaded && std::ranges::any_of(dump.threads, has_lost_lines))
+    invocation.output.note(
+        "a call that was under way when its class was probed or swapped shows Unknown Source, until it returns");
+  if (!is_loaded && !may_have_virtual && !lacks_cpu && std::ranges::none_of(dump.threads, lacks_owner)) return false;
   std::unordered_map<std::int64_t, JavaThread*> by_id;
   for (JavaThread& thread : dump.threads) by_id[thread.id] = &thread;
   try {

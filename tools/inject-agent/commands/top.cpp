@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/agent_command.hpp"
+#include "agent/injection.hpp"
 #include "attach/figures.hpp"
 #include "base/text.hpp"
 #include "platform/console.hpp"
@@ -133,6 +134,7 @@ void run_top(Invocation& invocation) {
   const Millis half_the_run = std::max(arguments.duration("duration").value_or(Millis::max()) / 2, Millis(1));
   const Millis interval = arguments.duration("interval").value_or(std::min(half_the_run, Millis(1000)));
   RunLimits limits(invocation);
+  require_spare_metaspace(invocation);
   AgentCommand command(invocation, {{"type", "top"}, {"rows", rows}, {"interval_millis", interval.count()}});
   std::optional<TopScreen> screen;
   command.while_waiting = [&] {

@@ -4,14 +4,15 @@
 #include "render/hits.hpp"
 #include "render/units.hpp"
 #include "render/value.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::tool {
 namespace {
 
 std::string access_text(const json::object& access, const render::Style& style, std::size_t most_frames) {
   const std::string holder = access.contains("object") ? render::text_of(access, "object") : "";
-  const std::string field =
-      (holder.empty() ? "" : holder.substr(holder.rfind('.') + 1) + ".") + style.bold(render::text_of(access, "field"));
+  const std::string field = (holder.empty() ? "" : std::string(wire::simple_name(holder)) + ".") +
+                            style.bold(render::text_of(access, "field"));
   const std::string value = render::value_text(access.at("new"), style, 2);
   return render::hit_prefix(access, style) +
          (access.at("access") == "read"

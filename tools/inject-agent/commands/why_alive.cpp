@@ -29,19 +29,19 @@ std::string without_packages(std::string_view step) {
 
 std::string chains_text(const Retainers& found, const render::Style& style) {
   if (found.objects == 0) return "No object of that class is alive.\n";
-  render::Table table({{"OBJECTS", render::Align::right}, {"KEPT BY"}});
+  render::Table table({{"OWN SIZE", render::Align::right}, {"OBJECTS", render::Align::right}, {"KEPT BY"}});
   std::int64_t rest = found.objects - found.without_chain;
   for (const Retainers::Chain& chain : found.chains) {
     std::vector<std::string> steps;
     for (const std::string& step : chain.steps)
       steps.push_back(steps.empty() ? style.bold(without_packages(step)) : without_packages(step));
     steps.push_back(style.accent(without_packages(chain.class_name)));
-    table.add({render::grouped(chain.objects), join(steps, style.dim(" → "))});
+    table.add({"~" + byte_size(chain.bytes), render::grouped(chain.objects), join(steps, style.dim(" → "))});
     rest -= chain.objects;
   }
-  if (rest > 0) table.add({render::grouped(rest), style.dim("other chains; --top N shows more")});
+  if (rest > 0) table.add({"", render::grouped(rest), style.dim("other chains; --top N shows more")});
   if (found.without_chain > 0)
-    table.add({render::grouped(found.without_chain),
+    table.add({"", render::grouped(found.without_chain),
                style.dim("no strong chain: weak or soft references, a pending finaliser, the JVM itself, or on JDK 21 "
                          "a parked virtual thread")});
   return table.with_titles(style);
@@ -67,10 +67,11 @@ void run_why_alive(Invocation& invocation) {
     records.push_back({{"type", "path"},
                        {"class", chain.class_name},
                        {"objects", chain.objects},
+                       {"bytes", chain.bytes},
                        {"steps", json::value_from(chain.steps)}});
   records.push_back({{"type", "alive"}, {"objects", found.objects}, {"without_chain", found.without_chain}});
   output.emit(records, [&] { return chains_text(found, output.style()); });
-  report_pause(output, std::chrono::duration<double>(dump.jvm_time()).count());
+  report_pause(output, in_seconds(dump.jvm_time()));
 }
 
 }  // namespace

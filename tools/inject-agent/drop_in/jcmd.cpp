@@ -7,6 +7,7 @@
 #include "attach/verdict.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "commands/operations.hpp"
 #include "drop_in/drop_in.hpp"
 #include "platform/console.hpp"
@@ -65,15 +66,11 @@ std::string read_command_file(const std::string& name) {
   std::ifstream file(to_path(name), std::ios::binary);
   std::string text(kMaxCommandFileBytes + 1, '\0');
   file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) throw Failure(Exit::usage, "cannot read " + name);
+  if (!file.is_open() || file.bad()) throw platform::unreadable_file(to_path(name));
   if (!file.eof())
     throw Failure(Exit::usage, fmt::format("{} is past the limit of {}", name, byte_size(kMaxCommandFileBytes)));
   text.resize(static_cast<std::size_t>(file.gcount()));
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) {
-    throw Failure(Exit::usage, name + " holds NUL bytes, as a file saved in UTF-16 does", "Save it as UTF-8.");
-  }
-  return text;
+  return without_invisibles(text_of_file(std::move(text), name));
 }
 
 std::string read_script(std::span<const std::string> words) {
@@ -97,6 +94,8 @@ bool run_script(attach::Jvm& jvm, std::string_view script, render::Output& outpu
     const attach::Reply reply = attach::send_permitted(jvm, request);
     if (reply.status != 0) {
       platform::write_console(platform::Sink::err, printable(trim(reply.text)) + "\n");
+      if (trim(script) != line)
+        output.note("that was for '" + printable_line(line) + "'; any commands after it were not run");
       return false;
     }
     print_verbatim(output, reply.text.empty() ? "Command executed successfully\n" : std::string_view(reply.text));

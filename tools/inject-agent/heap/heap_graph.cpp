@@ -191,6 +191,18 @@ HeapGraph::HeapGraph(std::string_view dump) : dump_(dump) {
   link_classes();
 }
 
+std::uint64_t HeapGraph::bytes_of(Node node) const {
+  const char* record = dump_.data() + offsets_[number(node)];
+  const std::uint64_t count = big_endian<std::uint32_t>(record + (*record == kInstance ? 21 : 13));
+  const std::uint64_t bytes =
+      *record == kInstance
+          ? 12 + count - std::min(count, 4 * class_of(node)->references.size())
+          : 16 + (count == 0 || *record == kObjectArray
+                      ? 4 * count
+                      : count * size_of_type(static_cast<std::uint8_t>(record[17]), {{}, "the heap dump"}));
+  return (bytes + 7) / 8 * 8;
+}
+
 const HeapGraph::Class* HeapGraph::class_of(Node node) const {
   const char* record = dump_.data() + offsets_[number(node)];
   if (*record == kPrimitiveArray)

@@ -101,6 +101,8 @@ class HeapGraph {
   [[nodiscard]] Node find(std::uint64_t address) const { return address == 0 ? Node::none : index_.find(address); }
   [[nodiscard]] bool is_class(Node node) const { return dump_[offsets_[number(node)]] == kClassDump; }
 
+  // About what the object itself takes, as with compressed references. The dump does not tell.
+  [[nodiscard]] std::uint64_t bytes_of(Node node) const;
   // For a class, itself. Null if the dump lacks it.
   [[nodiscard]] const Class* class_of(Node node) const;
 

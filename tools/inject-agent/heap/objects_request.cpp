@@ -12,6 +12,7 @@ namespace inject::tool {
 json::object objects_request(const Invocation& invocation, std::string_view type) {
   std::string name(trim(invocation.arguments.operands[0]));
   if (name.starts_with('[')) {
+    name = name.substr(0, name.find(' '));  // inspectheap adds the module
     std::ranges::replace(name, '.', '/');
     name = classfile::class_name_of(name);
   }
@@ -20,9 +21,7 @@ json::object objects_request(const Invocation& invocation, std::string_view type
   const auto primitives = {"boolean", "byte", "char", "short", "int", "long", "float", "double"};
   if (!brackets.empty() && std::ranges::count(primitives, name) > 0)
     return {{"type", type}, {"primitive", name}, {"brackets", brackets}};
-  wire::ClassQuery query = wire::TypedName::parse(name).query;
-  query.fewest_members = query.most_members = 0;
-  json::object request = class_request(invocation, type, query, true);
+  json::object request = class_request(invocation, type, wire::TypedName::parse(name).query.with_members(0), true);
   request["brackets"] = brackets;
   return request;
 }

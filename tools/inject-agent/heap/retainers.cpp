@@ -188,19 +188,26 @@ Retainers find_retainers(const HeapGraph& heap, const std::set<std::string>& cla
   }
   RetainerSearch search(heap);
   Retainers found;
-  std::map<std::pair<Prefix, std::string_view>, std::int64_t> counts;
+  using Totals = std::pair<std::uint64_t, std::int64_t>;  // bytes and objects
+  std::map<std::pair<Prefix, std::string_view>, Totals> counts;
   for (std::size_t index = 0; index < heap.size(); ++index) {
     const auto node = static_cast<Node>(index);
     const Class* type = heap.class_of(node);
     if (!wanted.contains(type) || heap.is_class(node)) continue;
     ++found.objects;
-    ++(search.is_reached(node) ? counts[{search.prefix_of(node), type->name}] : found.without_chain);
+    if (!search.is_reached(node)) {
+      ++found.without_chain;
+      continue;
+    }
+    auto& [bytes, objects] = counts[{search.prefix_of(node), type->name}];
+    bytes += heap.bytes_of(node);
+    ++objects;
   }
-  std::vector<std::pair<std::pair<Prefix, std::string_view>, std::int64_t>> largest(counts.begin(), counts.end());
+  std::vector<std::pair<std::pair<Prefix, std::string_view>, Totals>> largest(counts.begin(), counts.end());
   std::ranges::stable_sort(largest, std::greater(), [](const auto& each) { return each.second; });
   largest.resize(std::min(largest.size(), most_chains));
-  for (const auto& [chain, objects] : largest)
-    found.chains.push_back({search.steps_of(chain.first), std::string(chain.second), objects});
+  for (const auto& [chain, totals] : largest)
+    found.chains.push_back({search.steps_of(chain.first), std::string(chain.second), totals.second, totals.first});
   return found;
 }
 

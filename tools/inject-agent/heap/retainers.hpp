@@ -12,9 +12,10 @@ struct Retainers {
         steps;  // from the root: "static com.shop.Sessions.CACHE", "java.util.HashMap", "com.shop.Session.user"
     std::string class_name;  // of the objects at its end
     std::int64_t objects = 0;
+    std::uint64_t bytes = 0;  // of those objects alone
   };
 
-  std::vector<Chain> chains;  // the one with most objects first
+  std::vector<Chain> chains;  // the one with most bytes first
   std::int64_t objects = 0;
   std::int64_t without_chain = 0;  // only weakly or softly reachable, or held by the JVM itself
 };

@@ -5,6 +5,7 @@
 #include <boost/json/parse.hpp>
 #include <set>
 
+#include "agent/injection.hpp"
 #include "attach/launch.hpp"
 #include "base/printable.hpp"
 #include "base/text.hpp"
@@ -121,6 +122,7 @@ json::object probe_request(Invocation& invocation, std::string_view type) {
 }
 
 void run_probe_command(Invocation& invocation, json::object request, const ProbeOutput& how) {
+  if (request.at("type") != "events") require_spare_metaspace(invocation);
   RunLimits limits(invocation, RunLimits::KeptBy::agent);
   AgentCommand command(invocation, with_verification(invocation, std::move(request)));
   while (const auto message = command.next(limits)) {

@@ -6,12 +6,13 @@
 #include "base/text.hpp"
 #include "render/units.hpp"
 #include "render/value.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::render {
 
 std::string short_method(const json::object& record) {
   const std::string owner = text_of(record, "class");
-  const std::string simple = owner.substr(owner.rfind('.') + 1);
+  const std::string simple(wire::simple_name(owner));
   const std::string method = text_of(record, "method");
   return method == "<init>" ? "new " + simple : simple + "." + method;
 }

@@ -8,6 +8,7 @@
 #include "base/printable.hpp"
 #include "base/text.hpp"
 #include "render/units.hpp"
+#include "wire/java_names.hpp"
 
 namespace inject::render {
 namespace {
@@ -56,7 +57,7 @@ class ValueWriter {
       return style_.dim(is_known(fields, "@more") ? "… " + count_of(fields, "@more") + " more" : "… many more");
     if (!fields.contains("@class")) return style_.dim("<masked>");
     const std::string full_name = text_of(fields, "@class");
-    std::string name = style_.accent(full_name.substr(full_name.rfind('.') + 1));
+    std::string name = style_.accent(wire::simple_name(full_name));
     if (fields.contains("@length"))
       return write(fields.at("@text"), indent) + style_.dim("… (" + count_of(fields, "@length") + " characters)");
     if (fields.contains("@text")) return name + "(" + text_of(fields, "@text") + ")";

@@ -65,6 +65,13 @@ final class Scenes {
         return "blocked";
     }
 
+    static String startAndJoin(String name, String count) throws InterruptedException {
+        for (int left = Integer.parseInt(count); left > 0; left--) {
+            start(name, () -> { }).join();
+        }
+        return "joined";
+    }
+
     static String nameThreadWithControls() {
         await(start("evil\u001b[2J\u009b\u0007 \u65e5\u672c \ud83d\ude00", () -> parkBelow(0)), Thread.State.WAITING);
         return "named";
