@@ -66,7 +66,7 @@ class PathWalker {
     const jvm::Layout& layout = objects_.layout_of(object);
     if (layout.element_kind != 0 && name == "length")
       return arrive({'J', {.j = objects_.length(object)}}, ".length", false);
-    if (const auto collection = name == "size" ? as_collection(objects_, object) : std::nullopt;
+    if (const auto collection = name == "size" && !objects_.has(object, name) ? as_collection(objects_, object) : std::nullopt;
         collection && collection->size)
       return arrive({'J', {.j = *collection->size}}, ".size", false);
     const FieldFacts field = choose_field(

@@ -66,6 +66,7 @@ TEST_P(Get, PrimitivesPathsAndMarks) {
       {"many[999]", "7"},
       {"SAMPLES['ordered1']", "2"},
       {"derived.size", "2"},
+      {"many.size", "1000"},
       {"registry", R"({"@class": "target.Values$Registry", "@elements": [], "extra": 4})"},
       {"derived", R"({"@class": "target.Values$Derived", "super.size": 1, "size": 2})"},
       {"ring", R"({"@class": "target.Values$Node", "next": {"@class": "target.Values$Node", "@cycle": true}})"}};

@@ -1,5 +1,8 @@
-// The README's tour and the examples in --help, on the sample application.
+// The README's tour and the examples in --help and the docs, on the sample application.
+#include <csignal>
+
 #include "cli/command.hpp"
+#include "support/linux/processes.hpp"
 #include "support/target.hpp"
 
 namespace inject::test {
@@ -42,15 +45,37 @@ TEST(ExamplesFleet, TheReadmesTourFindsWhatItSays) {
                             Prints("static Sessions.CACHE → ConcurrentHashMap → Sessions$Session.order → Order")));
 }
 
-TEST(Examples, OfTheAgentsCommandsWork) {
+TEST(ExamplesFleet, AllInTheHelpAndTheDocsWork) {
   const Shop shop;
   const Folder folder;
-  for (const char* name : {"watch", "snapshot", "time", "trace", "watch-field", "force", "threads", "top", "profile",
-                           "instances", "why-alive"}) {
-    for (const std::string_view example : tool::find_command(name)->examples)
-      EXPECT_THAT(in_shell("inject-agent " + shop.id() + std::string(example.substr(4)), folder),
-                  AllOf(Succeeds(), Prints(".")))
-          << example;
+  const Path sample = Path(BUILD_DIRECTORY) / "tools/sample-app";
+  write_file(folder / "Taxes.java", read_file(Path(SOURCE_DIRECTORY) / "tools/sample-app/com/shop/Taxes.java"));
+  write_file(folder / "shop.jar", read_file(sample / "shop.jar"));
+  write_file(folder / "target/classes/Taxes.class", read_file(sample / "shop.jar.classes/com/shop/Taxes.class"));
+  write_file(folder / "libprofiler.so", read_file(built_library("native-agent")));
+  write_file(folder / "agent.jar", read_file(built("java-agent.jar")));
+  Words examples;
+  for (const tool::Command& command : tool::all_commands()) examples.insert(examples.end(), command.examples.begin(), command.examples.end());
+  for (const Path& page : entries_of(Path(SOURCE_DIRECTORY) / "docs")) {
+    const std::string text = page.extension() == ".md" ? read_file(page) : "";
+    for (std::string_view line : split(text, "\n")) {
+      if (line.starts_with("sudo ")) line.remove_prefix(5);
+      if (line.starts_with("inject-agent 4242 ") || line.starts_with("inject-agent --")) examples.emplace_back(line.substr(13));
+    }
+  }
+  ASSERT_GT(examples.size(), 65U);
+  for (const std::string& example : examples) {
+    // The one needs a command of that id, and the other would leave a second shop; their own tests run them.
+    if (example == "4242 stop 3" || example == "demo --keep") continue;
+    const std::string words = with_replaced(example, "4242", shop.id());
+    if (contains(example, " debug")) {
+      Child debug({"bash", "-c", "exec " + tool_path() + " " + words});
+      debug.await_line("A debugger can attach");
+      send_signal(debug.pid(), SIGINT);
+      EXPECT_THAT(debug.wait(), Succeeds()) << example;
+    } else {
+      EXPECT_THAT(in_shell("inject-agent " + words, folder), Succeeds()) << example;
+    }
   }
 }
 
