@@ -107,8 +107,14 @@ std::optional<Failure> judge(const Request& request, const Reply& reply) {
   return Failure(Exit::failed, fmt::format("{} failed: {}", operation, said(reply)));
 }
 
+std::string live_flag(Jvm& jvm, const std::string& name) {
+  const std::string text = jvm.send({"printflag", {name}, true}).text;
+  return !text.starts_with("-XX:") ? ""
+                                   : std::string(value_after(text, "=").value_or(std::string_view(text).substr(4, 1)));
+}
+
 void require_agents_allowed(Jvm& jvm) {
-  if (jvm.send({"printflag", {"EnableDynamicAgentLoading"}, true}).text.starts_with("-XX:-")) throw agents_forbidden();
+  if (live_flag(jvm, "EnableDynamicAgentLoading") == "-") throw agents_forbidden();
 }
 
 Reply send_permitted(Jvm& jvm, const Request& request, const std::function<void()>& while_waiting) {

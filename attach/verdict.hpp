@@ -10,6 +10,9 @@ namespace inject::attach {
 // What went wrong, if anything did.
 std::optional<Failure> judge(const Request& request, const Reply& reply);
 
+// The flag's value as the JVM prints it, "+" or "-" for a switch; empty if it has no such flag.
+std::string live_flag(Jvm& jvm, const std::string& name);
+
 // Throws if the operator has forbidden loading agents.
 void require_agents_allowed(Jvm& jvm);
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "debug/serve.hpp"
-#include "hotswap/loaders.hpp"
+#include "hotswap/class_path.hpp"
 #include "hotswap/redefine.hpp"
 #include "hotswap/swap_store.hpp"
 #include "inspect/bytecode.hpp"

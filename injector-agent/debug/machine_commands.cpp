@@ -155,9 +155,9 @@ constexpr auto kMachineCommands = std::to_array<CommandEntry>({
 std::span<const CommandEntry> machine_commands() { return kMachineCommands; }
 
 MachineFacts MachineFacts::read(const Jni& jni) {
-  const auto property = [&](const char* name) { return jni.system_property(name).value_or(""); };
-  const auto paths = [&](const char* name) {
-    const std::string whole = property(name);
+  const auto property = [&](const char* key) { return jni.system_property(key).value_or(""); };
+  const auto paths = [&](const char* key) {
+    const std::string whole = property(key);
     const auto parts = split(whole, property("path.separator"));
     return std::vector<std::string>(parts.begin(), parts.end());
   };

@@ -124,11 +124,8 @@ Request* Requests::step_of(jlong thread) {
 bool Requests::passes_class(const Jni& jni, const Filter& filter, jclass type, const std::string& name) const {
   if (filter.kind == Filter::Kind::class_match) return wire::fits_wildcards(name, filter.pattern);
   if (filter.kind == Filter::Kind::class_exclude) return !wire::fits_wildcards(name, filter.pattern);
-  if (filter.kind == Filter::Kind::source_name) {
-    jvm::JvmtiArray<char> file(jvmti_.get());
-    return type != nullptr && jvmti_->GetSourceFileName(type, &file.elements) == JVMTI_ERROR_NONE &&
-           wire::fits_wildcards(file.text(), filter.pattern);
-  }
+  if (filter.kind == Filter::Kind::source_name)
+    return type != nullptr && wire::fits_wildcards(jvmti_.source_file(type), filter.pattern);
   if (filter.kind != Filter::Kind::class_only) return true;
   const jvm::LocalFrame frame(jni, 4);
   auto* above = static_cast<jclass>(mirrors_.find(jni, filter.object));

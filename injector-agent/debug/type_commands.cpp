@@ -21,12 +21,6 @@ void send_signature(Call& call) {
   if (WithGeneric) call.out.text(mirror.generic_signature);
 }
 
-void send_modifiers(Call& call) {
-  jint access = 0;
-  check(call.jvmti->GetClassModifiers(call.type().type, &access));
-  call.out.int32(access);
-}
-
 template <bool WithGeneric>
 void send_fields(Call& call) {
   const HeldType held = call.type();
@@ -182,7 +176,7 @@ void send_bytecodes(Call& call) {
 constexpr auto kTypeCommands = std::to_array<CommandEntry>({
     {2, 1, send_signature<false>},
     {2, 2, [](Call& call) { call.write_id(call.jvmti.loader(call.type().type)); }},
-    {2, 3, send_modifiers},
+    {2, 3, [](Call& call) { call.out.int32(call.jvmti.modifiers(call.type().type)); }},
     {2, 4, send_fields<false>},
     {2, 5, send_methods<false>},
     {2, 7, send_source_name},

@@ -93,10 +93,8 @@ jclass nearest_supertype(const Jni& jni, const Jvmti& jvmti, jclass type, const 
   for (jclass each = type; each != nullptr; each = jni->GetSuperclass(each)) line.push_back(each);
   for (std::size_t next = 0; next < line.size(); ++next) {
     if (is_it(line[next])) return line[next];
-    JvmtiArray<jclass> interfaces(jvmti.get());
-    if (jvmti->GetImplementedInterfaces(line[next], &interfaces.count, &interfaces.elements) != JVMTI_ERROR_NONE)
-      continue;
-    for (jclass each : interfaces.copy()) {
+    if (!jvmti.is_linked(line[next])) continue;
+    for (jclass each : jvmti.interfaces(line[next])) {
       if (std::ranges::none_of(line, [&](jclass seen) { return jni->IsSameObject(seen, each) == JNI_TRUE; }))
         line.push_back(each);
     }

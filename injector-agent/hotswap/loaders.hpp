@@ -10,6 +10,8 @@
 // Asking class loaders things. That runs their code, which only a swap may do.
 namespace inject::agent {
 
+inline constexpr const char* kClassLoader = "java/lang/ClassLoader";
+
 // The loaded class whose loader a class that is not loaded belongs in: the nearest in name of those that the
 // catalogue has picked, or else one in its package. Throws if there is none, or if those have different loaders.
 jclass find_neighbour(ClassCatalogue& catalogue, const std::string& name);
@@ -22,17 +24,5 @@ jclass define_beside(ClassCatalogue& catalogue, jclass neighbour, const classfil
 
 // Superclasses and interfaces before the classes that need them.
 std::vector<const classfile::ClassFile*> supertypes_first(std::span<const classfile::ClassFile* const> files);
-
-struct Trial {
-  bool passed = false;
-  std::optional<std::string> complaint;  // if there is neither, the classes could not be tried
-};
-
-// Defines and links the classes in a loader of their own below `parent`, which is then thrown away, and returns the
-// JVM's own complaint, which RedefineClasses withholds. Errors that only that other loader causes are passed over.
-Trial try_in_sandbox(const jvm::Jni& jni, jobject parent, std::span<const classfile::ClassFile* const> files);
-
-// The handler of "class_path": sends the URLs and paths that a compiler needs for the request's "names".
-void send_class_path(Session& session);
 
 }  // namespace inject::agent

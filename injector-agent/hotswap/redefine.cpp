@@ -8,6 +8,7 @@
 #include "classfile/java_types.hpp"
 #include "classfile/swap_rules.hpp"
 #include "hotswap/loaders.hpp"
+#include "hotswap/sandbox.hpp"
 #include "hotswap/swap_batch.hpp"
 
 namespace inject::agent {

@@ -18,14 +18,9 @@ std::string outline_of(const jvm::Jni& jni, const jvm::Jvmti& jvmti, jclass type
     return signature.substr(1, signature.size() - 2);
   };
   auto file = classfile::ClassFile::empty(internal_name(type));
-  jint access = 0;
-  jvmti.check(jvmti->GetClassModifiers(type, &access), "GetClassModifiers");
-  file.access = static_cast<std::uint16_t>(access);
+  file.access = static_cast<std::uint16_t>(jvmti.modifiers(type));
   if (jclass super = jni->GetSuperclass(type)) file.super_class = file.pool.add_class(internal_name(super));
-  jvm::JvmtiArray<jclass> interfaces(jvmti.get());
-  jvmti.check(jvmti->GetImplementedInterfaces(type, &interfaces.count, &interfaces.elements),
-              "GetImplementedInterfaces");
-  for (jclass each : interfaces.copy()) file.interfaces.push_back(file.pool.add_class(internal_name(each)));
+  for (jclass each : jvmti.interfaces(type)) file.interfaces.push_back(file.pool.add_class(internal_name(each)));
   const auto as_member = [&](const auto& facts) {
     return classfile::Member{static_cast<std::uint16_t>(facts.access), file.pool.add_utf8(facts.name),
                              file.pool.add_utf8(facts.descriptor)};

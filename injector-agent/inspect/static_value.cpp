@@ -66,7 +66,8 @@ class PathWalker {
     const jvm::Layout& layout = objects_.layout_of(object);
     if (layout.element_kind != 0 && name == "length")
       return arrive({'J', {.j = objects_.length(object)}}, ".length", false);
-    if (const auto collection = name == "size" && !objects_.has(object, name) ? as_collection(objects_, object) : std::nullopt;
+    if (const auto collection =
+            name == "size" && !objects_.has(object, name) ? as_collection(objects_, object) : std::nullopt;
         collection && collection->size)
       return arrive({'J', {.j = *collection->size}}, ".size", false);
     const FieldFacts field = choose_field(
@@ -115,10 +116,7 @@ class PathWalker {
     if (type == nullptr) return;
     const jvm::Jvmti& jvmti = objects_.jvmti;
     collect_statics(objects_.jni->GetSuperclass(type), fields);
-    jvm::JvmtiArray<jclass> interfaces(jvmti.get());
-    jvmti.check(jvmti->GetImplementedInterfaces(type, &interfaces.count, &interfaces.elements),
-                "GetImplementedInterfaces");
-    for (jclass each : interfaces.copy()) collect_statics(each, fields);
+    for (jclass each : jvmti.interfaces(type)) collect_statics(each, fields);
     for (FieldFacts& field : jvmti.fields(type)) {
       if ((field.access & classfile::kStatic) != 0) fields.push_back({type, std::move(field)});
     }

@@ -93,12 +93,18 @@ ClassLock::ClassLock(const Watchdog& watchdog) : held_(hook_state().lock, std::d
   while (!held_.try_lock_for(kWaitSlice)) watchdog();
 }
 
-jclass define_in_bootstrap(const Jni& jni, const classfile::ClassFile& file) {
+jclass define_class(const Jni& jni, jobject loader, const classfile::ClassFile& file) {
   const std::string bytes = file.write();
-  jclass defined = jni->DefineClass(file.name().c_str(), nullptr, reinterpret_cast<const jbyte*>(bytes.data()),
-                                    static_cast<jsize>(bytes.size()));
-  jni->ExceptionClear();
-  return defined;
+  return jni.checked(jni->DefineClass(file.name().c_str(), loader, reinterpret_cast<const jbyte*>(bytes.data()),
+                                      static_cast<jsize>(bytes.size())));
+}
+
+jclass define_in_bootstrap(const Jni& jni, const classfile::ClassFile& file) {
+  try {
+    return define_class(jni, nullptr, file);
+  } catch (const JavaException&) {
+    return nullptr;
+  }
 }
 
 jclass bootstrap_class(const Jni& jni, const classfile::ClassFile& file) {

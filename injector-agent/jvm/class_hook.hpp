@@ -99,7 +99,9 @@ class ClassHook {
   std::atomic<StandingSubstitute> guard_ = nullptr;
 };
 
-// Without initialising it. Null if that fails, as it does if the class is there already.
+// Without initialising it. Throws JavaException.
+jclass define_class(const Jni& jni, jobject loader, const classfile::ClassFile& file);
+// The same, but null if that fails, as it does if the class is there already.
 jclass define_in_bootstrap(const Jni& jni, const classfile::ClassFile& file);
 
 // Defines a helper of ours, unless it is there, and initialises it. The reference is global, and is kept for good.

@@ -61,6 +61,24 @@ jint Jvmti::status(jclass type) const {
   return status;
 }
 
+jint Jvmti::modifiers(jclass type) const {
+  jint access = 0;
+  check(env_->GetClassModifiers(type, &access), "GetClassModifiers");
+  return access;
+}
+
+std::vector<jclass> Jvmti::interfaces(jclass type) const {
+  JvmtiArray<jclass> found(get());
+  check(env_->GetImplementedInterfaces(type, &found.count, &found.elements), "GetImplementedInterfaces");
+  return found.copy();
+}
+
+std::string Jvmti::source_file(jclass type) const {
+  JvmtiArray<char> name(get());
+  env_->GetSourceFileName(type, &name.elements);
+  return name.text();
+}
+
 bool Jvmti::is_modifiable(jclass type) const {
   jboolean modifiable = JNI_FALSE;
   check(env_->IsModifiableClass(type, &modifiable), "IsModifiableClass");

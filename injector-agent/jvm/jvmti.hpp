@@ -73,6 +73,11 @@ class Jvmti {
 
   [[nodiscard]] bool is_linked(jclass type) const { return (status(type) & JVMTI_CLASS_STATUS_PREPARED) != 0; }
   [[nodiscard]] jint status(jclass type) const;
+  [[nodiscard]] jint modifiers(jclass type) const;
+  // The direct ones, as local references. The class must be linked.
+  [[nodiscard]] std::vector<jclass> interfaces(jclass type) const;
+  // Empty if it is not known.
+  [[nodiscard]] std::string source_file(jclass type) const;
   [[nodiscard]] bool is_modifiable(jclass type) const;
   [[nodiscard]] jint identity_hash(jobject object) const;
 

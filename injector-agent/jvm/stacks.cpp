@@ -44,12 +44,11 @@ std::string method_text(const Jni& jni, const Jvmti& jvmti, jmethodID method) {
 
 std::string frame_text(const Jni& jni, const Jvmti& jvmti, const jvmtiFrameInfo& frame) {
   const LocalFrame references(jni, 2);
-  JvmtiArray<char> file(jvmti.get());
-  jvmti->GetSourceFileName(class_of(jvmti, frame.method), &file.elements);
+  const std::string file = jvmti.source_file(class_of(jvmti, frame.method));
   return method_text(jni, jvmti, frame.method) + "(" +
          (frame.location < 0 ? "Native Method"
-                             : source_position(file.text(), line_at(lines_of(jvmti, frame.method),
-                                                                    static_cast<classfile::Pc>(frame.location)))) +
+                             : source_position(file, line_at(lines_of(jvmti, frame.method),
+                                                             static_cast<classfile::Pc>(frame.location)))) +
          ")";
 }
 

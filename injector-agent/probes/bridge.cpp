@@ -293,7 +293,10 @@ jclass require_frame_class(const jvm::ClassLock& /*lock*/, const jvm::Jni& jni, 
 
 bool can_see_bridge(const jvm::Jni& jni, jobject loader) {
   try {
-    return jni.load_class(classfile::binary_name(bridge_name()), loader) != nullptr;
+    // All at once, so that woven code never runs a loader, which may be stopped by then.
+    for (const char* suffix : {"", "Values", "Field", "Call", bridge().frame != nullptr ? "Frame" : ""})
+      static_cast<void>(jni.load_class(classfile::binary_name(bridge_name()) + suffix, loader));
+    return true;
   } catch (const jvm::JavaException&) {
     return false;
   }

@@ -9,6 +9,7 @@
 #include "hotswap/swap_store.hpp"
 #include "probes/bridge.hpp"
 #include "probes/class_weaving.hpp"
+#include "probes/loader_filter.hpp"
 #include "wire/java_names.hpp"
 
 namespace inject::agent {
@@ -191,13 +192,17 @@ std::size_t Installation::apply(const jvm::ClassLock& lock, std::vector<jclass> 
     stage_ = Stage::active;
     probe_.open_gates();
   }
+  jvm::ObjectReader objects(jni_, hook_.jvmti());
   jvm::IdentityMap<bool> sees_bridge(jni_, hook_.jvmti());
   std::erase_if(classes, [&](jclass type) {
     const jvm::LocalFrame frame(jni_);
     jobject loader = hook_.jvmti().loader(type);
-    if (sees_bridge.find_or_make(loader, [&] { return can_see_bridge(jni_, loader); })) return false;
+    if (sees_bridge.find_or_make(loader,
+                                 [&] { return !is_stopped_loader(objects, loader) && can_see_bridge(jni_, loader); }))
+      return false;
     const std::scoped_lock held(probe_lock());
-    probe_.note(hook_.jvmti().name(type), "not probed, as its loader refuses the class that probes call");
+    probe_.note(hook_.jvmti().name(type),
+                "not probed, as its loader has been stopped, or refuses the class that probes call");
     return true;
   });
   return retransform(lock, std::move(classes));

@@ -6,6 +6,16 @@
 
 namespace inject::agent {
 
+bool is_stopped_loader(jvm::ObjectReader& objects, jobject loader) {
+  if (loader == nullptr || !objects.has(loader, "clearReferencesStopThreads")) return false;
+  const jvm::LocalFrame frame(objects.jni);
+  try {
+    return objects.number(objects.object(loader, "state"), "available") == 0;
+  } catch (const jvm::UnexpectedLayout&) {
+    return false;
+  }
+}
+
 LoaderFilter::LoaderFilter(const json::object& request) {
   if (request.contains("loader")) text_ = lower_case(wire::text_at(request, "loader"));
 }

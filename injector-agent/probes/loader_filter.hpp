@@ -4,6 +4,9 @@
 
 namespace inject::agent {
 
+// Tomcat's loader of an application that has been stopped. It logs a stack trace for each class that it is asked for.
+bool is_stopped_loader(jvm::ObjectReader& objects, jobject loader);
+
 // The request's "loader". A loader that is made later is known by its class's name.
 class LoaderFilter {
  public:

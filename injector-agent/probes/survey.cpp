@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "classfile/java_types.hpp"
+#include "probes/loader_filter.hpp"
 #include "wire/java_names.hpp"
 
 namespace inject::agent {
@@ -18,7 +19,10 @@ void Survey::read(const std::vector<std::size_t>& classes) {
   std::vector<std::size_t> readable;
   for (const std::size_t index : std::set(classes.begin(), classes.end())) {
     if (files.contains(index)) continue;
-    if (catalogue.describe(index).modifiable) {
+    const jvm::LocalFrame frame(jni);
+    if (is_stopped_loader(catalogue.objects, catalogue.jvmti.loader(catalogue.type(index)))) {
+      withheld[index] = "that copy belongs to an application that has been stopped";
+    } else if (catalogue.describe(index).modifiable) {
       readable.push_back(index);
     } else {
       withheld[index] = "the JVM does not allow its class to be modified";
@@ -114,8 +118,7 @@ jclass Survey::linked(const std::string& name) const {
 std::optional<weave::KnownClass> Survey::known_class(const std::string& name) const {
   jclass type = linked(name);
   if (type == nullptr) return std::nullopt;
-  jint access = 0;
-  catalogue.jvmti.check(catalogue.jvmti->GetClassModifiers(type, &access), "GetClassModifiers");
+  const jint access = catalogue.jvmti.modifiers(type);
   weave::KnownClass known{(access & classfile::kInterface) != 0 || name == "java/lang/Object" ||
                           name == "java/lang/Number" || name == "java/lang/Enum"};
   if ((access & classfile::kEnum) == 0) return known;

@@ -58,8 +58,7 @@ void weave_with(ClassFile& file, const classfile::Member& method, const weave::O
                          weave::debug_advice(host, {}, {.fields_and_exits = true}, places)};
   // As weave_class does, which leaves such a method as it was.
   try {
-    weave::weave_method(file, method, std::array{owned[0].get(), owned[1].get(), owned[2].get(), owned[3].get()})
-        .write();
+    weave::weave_method(file, method, std::array{owned[0].get(), owned[1].get(), owned[2].get(), owned[3].get()});
   } catch (const std::logic_error&) {  // its bytecode is not well-formed
   }
 }
@@ -123,7 +122,7 @@ class Replay final : public platform::Stream {
 void to_the_tool(const wire::Message& message) {
   refusing_in_any_way([&] { wire::ClassTable::decode(message); });
   refusing_in_any_way([&] { wire::failure_from(message.fields); });
-  refusing_in_any_way([&] { render::value_text(message.fields.at("value"), {}); });
+  refusing_in_any_way([&] { render::value_text(message.fields.at("value"), render::Style()); });
 }
 
 void to_the_agent(const wire::Message& message) {
@@ -133,7 +132,9 @@ void to_the_agent(const wire::Message& message) {
   refusing_in_any_way([&] { wire::unpack_files(message.payload); });
   refusing_in_any_way([&] {
     ClassFile file = ClassFile::empty("A");
-    classfile::Code code{0, 3, "\xB1"};
+    classfile::Code code;
+    code.max_locals = 3;
+    code.bytecode = "\xB1";
     file.methods.push_back({0,
                             file.pool.add_utf8("add"),
                             file.pool.add_utf8("(ILjava/lang/String;)V"),

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from tomcat import HOME, tomcat_command
 H2 = "/usr/share/java/h2.jar"
 SOURCES = ROOT / "tests/targets/ledger"
 CLIENTS, REQUESTS_A_SECOND = 2, 50
-# What the JVM may say that is no fault: JEP 451's warning, and what -Xcheck:jni says of the shell's signals.
-HARMLESS = re.compile(r"WARNING: (A JVM TI agent has been|If a serviceability tool|Dynamic loading of agents)|SIG")
+# What the JVM may say that is no fault: JEP 451's warning, what -Xcheck:jni says of the shell's signals, and that a heap
+# dump, by any tool, has come while a jar was being inflated.
+HARMLESS = re.compile(r"WARNING: (A JVM TI agent has been|If a serviceability tool|Dynamic loading of agents)|SIG|"
+                      r"GC locker is held")
 TROUBLE = re.compile(r"WARNING|SEVERE|[Ww]arning|Exception|Error|fatal|Sanitizer|runtime error")
 
 
@@ -51,9 +54,9 @@ class Application:
         self.pid = str(self.server.pid)
         self._await_log("Server startup in", 1)
         self._running = True
-        self._clients = [threading.Thread(target=self._load, args=(seed,), daemon=True) for seed in range(CLIENTS)]
-        for client in self._clients:
-            client.start()
+        self._turns = [threading.Lock() for _ in range(CLIENTS)]
+        for client in range(CLIENTS):
+            threading.Thread(target=self._load, args=(client,), daemon=True).start()
 
     def _compile(self) -> None:
         """`fixed` gets a version of Ledger that gives the same answers by other code."""
@@ -76,14 +79,15 @@ class Application:
                 raise RuntimeError(f"the server never logged '{text}':\n{self.log.read_text()[-4000:]}")
             time.sleep(0.1)
 
-    def _load(self, seed: int) -> None:
-        numbers = random.Random(seed)
+    def _load(self, client: int) -> None:
+        numbers = random.Random(client)
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)
         while self._running and len(self.wrong) < 10:
             last = numbers.randint(1, 200)
             try:
-                connection.request("GET", f"/price?{'all' if last == 200 else last}")
-                answer = connection.getresponse().read().decode()
+                with self._turns[client]:
+                    connection.request("GET", f"/price?{'all' if last == 200 else last}")
+                    answer = connection.getresponse().read().decode()
             except (OSError, http.client.HTTPException) as failure:
                 answer = repr(failure)
                 connection.close()
@@ -93,9 +97,13 @@ class Application:
             time.sleep(1 / REQUESTS_A_SECOND)
 
     def redeploy(self) -> None:
-        self.redeploys += 1
-        os.utime(self.folder / "web.xml", (time.time() - 3600 + self.redeploys,) * 2)
-        self._await_log("] is completed", self.redeploys)
+        """The load is drained first: on a busy machine Tomcat answers 404 to a request that meets a reload."""
+        with ExitStack() as drained:
+            for turn in self._turns:
+                drained.enter_context(turn)
+            self.redeploys += 1
+            os.utime(self.folder / "web.xml", (time.time() - 3600 + self.redeploys,) * 2)
+            self._await_log("] is completed", self.redeploys)
 
     def _jcmd(self, *words: str) -> str:
         return subprocess.run([jdk_program(self.release, "jcmd"), "-J-XX:TieredStopAtLevel=1", self.pid, *words], check=True,

@@ -27,7 +27,7 @@ COMMANDS = [
 ]
 # The right answers when commands meet each other or a deployment, or the JDK is too old.
 REFUSALS = re.compile("only one agent at a time can sample|another debug command|loaders define|came with JDK 11|"
-                      "no class|no loaded class|is not loaded|not initiali[sz]ed")
+                      "has been stopped|no class|no loaded class|is not loaded|not initiali[sz]ed")
 
 
 class Runner:

@@ -55,12 +55,14 @@ TEST(ExamplesFleet, AllInTheHelpAndTheDocsWork) {
   write_file(folder / "libprofiler.so", read_file(built_library("native-agent")));
   write_file(folder / "agent.jar", read_file(built("java-agent.jar")));
   Words examples;
-  for (const tool::Command& command : tool::all_commands()) examples.insert(examples.end(), command.examples.begin(), command.examples.end());
+  for (const tool::Command& command : tool::all_commands())
+    examples.insert(examples.end(), command.examples.begin(), command.examples.end());
   for (const Path& page : entries_of(Path(SOURCE_DIRECTORY) / "docs")) {
     const std::string text = page.extension() == ".md" ? read_file(page) : "";
     for (std::string_view line : split(text, "\n")) {
       if (line.starts_with("sudo ")) line.remove_prefix(5);
-      if (line.starts_with("inject-agent 4242 ") || line.starts_with("inject-agent --")) examples.emplace_back(line.substr(13));
+      if (line.starts_with("inject-agent 4242 ") || line.starts_with("inject-agent --"))
+        examples.emplace_back(line.substr(13));
     }
   }
   ASSERT_GT(examples.size(), 65U);

@@ -41,6 +41,9 @@ TEST(OnTomcat, WhyAliveNamesALoaderThatARedeployLeaked) {
   const Result result = tomcat.tool({"why-alive", "ParallelWebappClassLoader"});
   EXPECT_THAT(result, Prints("static System.props → Properties → ConcurrentHashMap → the class of a PriceServlet → the "
                              "loader of PriceServlet"));
+  EXPECT_THAT(tomcat.tool({"watch", "PriceServlet.doGet", "-d", "10ms"}),
+              Fails(0, "an application that has been stopped"));
+  EXPECT_THAT(tomcat.log(), Not(HasSubstr("Illegal access")));
   EXPECT_THAT(
       tomcat.tool({"instances", "ParallelWebappClassLoader", "--json", "-n", "0"}).record("instances").at("count"), 2);
 }

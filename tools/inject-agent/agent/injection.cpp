@@ -122,8 +122,7 @@ void require_spare_metaspace(Invocation& invocation) {
   attach::Jvm& jvm = invocation.jvm();
   const auto sets_a_limit = [](const std::string& option) { return option.starts_with("-XX:MaxMetaspaceSize="); };
   if (std::ranges::none_of(attach::read_launch(jvm.process()).vm_options, sets_a_limit)) return;
-  const std::string flag = jvm.send({"printflag", {"MaxMetaspaceSize"}, true}).text;
-  const auto limit = parse_number<std::int64_t>(value_after(flag, "=").value_or(""));
+  const auto limit = parse_number<std::int64_t>(attach::live_flag(jvm, "MaxMetaspaceSize"));
   const auto metaspace = attach::figures_of(attach::usable_counters(jvm.process())).metaspace;
   if (limit && metaspace && *limit - metaspace->committed < kNeeded)
     throw Failure(

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "attach/verdict.hpp"
 #include "base/printable.hpp"
 #include "classes/live_classes.hpp"
 #include "classfile/java_types.hpp"
@@ -14,9 +15,7 @@ using classfile::ClassFile;
 
 classfile::SwapRules rules_of(Invocation& invocation) {
   const int release = jvm_release(invocation);
-  return {release, release < 13 || invocation.jvm()
-                                       .send({"printflag", {"AllowRedefinitionToAddDeleteMethods"}, true})
-                                       .text.starts_with("-XX:+")};
+  return {release, release < 13 || attach::live_flag(invocation.jvm(), "AllowRedefinitionToAddDeleteMethods") == "+"};
 }
 
 std::map<std::string, const FoundClass*> by_name(const std::vector<FoundClass>& set) {

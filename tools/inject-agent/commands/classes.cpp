@@ -70,7 +70,7 @@ void show_classes(render::Output& output, ClassTable& table) {
       record["modifiable"] = each.modifiable;
       output.add_json_line(lines, record);
     }
-    output.print_json_lines(std::move(lines));
+    output.print_json_lines(lines);
   } else {
     const std::vector<std::string> sources = source_labels(table);
     render::Table rows({{"CLASS"}, {"LOADER"}, {"SOURCE"}});

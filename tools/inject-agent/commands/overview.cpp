@@ -36,7 +36,7 @@ std::optional<std::string> collector_from_flags(attach::Jvm& jvm) {
                                    {"UseZGC", "ZGC"},
                                    {"UseShenandoahGC", "Shenandoah"},
                                    {"UseConcMarkSweepGC", "CMS"}}) {
-    if (jvm.send({"printflag", {flag}, true}).text.starts_with("-XX:+")) return name;
+    if (attach::live_flag(jvm, flag) == "+") return name;
   }
   return std::nullopt;
 }

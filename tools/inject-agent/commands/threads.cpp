@@ -216,7 +216,7 @@ void run_threads(Invocation& invocation) {
   for (const auto& cycle : dump.deadlocks)
     output.add_json_line(lines, {{"type", "deadlock"}, {"threads", json::value_from(dump.names_in(cycle))}});
   for (const JavaThread& thread : dump.threads) output.add_json_line(lines, thread_record(thread));
-  output.print_json_lines(std::move(lines));
+  output.print_json_lines(lines);
 }
 
 }  // namespace

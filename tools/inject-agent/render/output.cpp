@@ -53,14 +53,18 @@ void Output::emit(std::span<const json::object> records, const std::function<std
   }
   std::string lines;
   for (const json::object& record : records) add_json_line(lines, record);
-  print_json_lines(std::move(lines));
+  print_json_lines(lines);
 }
 
-void Output::add_json_line(std::string& lines, const json::object& record) const {
+void Output::add_json_line(std::string& lines, const json::object& record) {
   json::serializer writer;
   writer.reset(&record);
   std::array<char, 16384> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
-  while (!writer.done()) lines += writer.read(buffer.data(), buffer.size());
+  while (!writer.done()) {
+    // With one JVM nothing can come between, so megabytes need not be gathered. A character is never cut.
+    if (!labelled_ && lines.size() >= 4 * buffer.size() && (lines.back() & 0x80) == 0) print_json_lines(lines);
+    lines += writer.read(buffer.data(), buffer.size());
+  }
   if (pid_ && !record.contains("pid")) {
     lines.back() = ',';
     lines.append("\"pid\":").append(std::to_string(number(*pid_))).append("}");
@@ -68,10 +72,11 @@ void Output::add_json_line(std::string& lines, const json::object& record) const
   lines += '\n';
 }
 
-void Output::print_json_lines(std::string lines) {
+void Output::print_json_lines(std::string& lines) {
   escape_terminal_controls(lines);
   clear_progress();
   if (!write_whole(Sink::out, lines)) throw ReaderGone();
+  lines.clear();
 }
 
 void Output::tell(std::string_view lines) {

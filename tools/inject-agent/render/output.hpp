@@ -41,8 +41,8 @@ class Output {
   }
 
   // The two halves of emit's JSON form, for very many records that need not all exist at once.
-  void add_json_line(std::string& lines, const json::object& record) const;
-  void print_json_lines(std::string lines);
+  void add_json_line(std::string& lines, const json::object& record);
+  void print_json_lines(std::string& lines);
 
   // Printable text that has no JSON form.
   void print(std::string_view text);
