@@ -54,7 +54,7 @@ void weave_with(ClassFile& file, const classfile::Member& method, const weave::O
   weave::Places places;
   const std::array owned{weave::watch_advice(host, condition, 2), weave::snapshot_advice(host, condition, 12),
                          weave::field_advice(
-                             host, {}, [](const classfile::Reference&) { return true; }, true),
+                             host, condition, [](const classfile::Reference&) { return true; }, true),
                          weave::debug_advice(host, {}, {.fields_and_exits = true}, places)};
   // As weave_class does, which leaves such a method as it was.
   try {

@@ -72,16 +72,6 @@ TEST(DebugConnectors, ProcessAttachFindsThePortWhileTheCommandRuns) {
   EXPECT_THAT(target.tool({"agentProperties"}), AllOf(Succeeds(), Not(Prints("jdwp"))));
 }
 
-TEST(DebugConnectors, ConnectCallsADebuggerThatListens) {
-  Target target(usual_jdk());
-  target.ask("Debuggee.start");
-  Child debugger(jdi_command("listen") + Words{"greeting", "callers"});
-  const std::string port(value_after(debugger.await_line("listening"), "listening").value());
-  EXPECT_THAT(target.tool({"debug", "--connect", port}), Prints("The debugger has gone"));
-  EXPECT_THAT(debugger.wait(), AllOf(Prints("VMStartEvent"), Prints("outcome")));
-  EXPECT_THAT(target.tool({"debug", "--connect", port}), Fails(1, "cannot connect to 127.0.0.1:" + port));
-}
-
 enum class Ending { dispose, debugger_killed, tool_killed, stopped };
 
 class LettingGo : public testing::TestWithParam<std::tuple<std::string, Ending>> {};
@@ -99,8 +89,8 @@ TEST_P(LettingGo, ResumesAllAndTakesAllOut) {
   debugger.await_line("holding every thread");
   const Folder folder;
   const auto is_woven = [&] {
-    EXPECT_THAT(target.tool({"dump-class", "Debuggee$Plays", "-o", folder / "", "--force"}), Succeeds());
-    return contains(read_file(folder / "target/Debuggee$Plays.class"), "GATES");
+    EXPECT_THAT(target.tool({"dump-class", "Debuggee$Plays", "-o", folder / "live", "--force"}), Succeeds());
+    return contains(read_file(folder.path() / "live/target/Debuggee$Plays.class"), "GATES");
   };
   ASSERT_TRUE(is_woven());
   EXPECT_THAT(target.tool({"status"}).err, HasSubstr("a debugger has suspended threads"));

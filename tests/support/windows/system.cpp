@@ -45,7 +45,8 @@ std::vector<Path> possible_jdk_homes() {
 }
 
 // Wine makes every JVM warn of its processor affinity.
-std::vector<std::string> system_jvm_options() { return {"-XX:-PrintWarnings"}; }
+// Wine 8 does not tell which process has an IPv6 socket, so the debugger's port would refuse that.
+std::vector<std::string> system_jvm_options() { return {"-XX:-PrintWarnings", "-Djava.net.preferIPv4Stack=true"}; }
 
 // ZGC needs memory placeholders, which Wine 8 lacks.
 std::vector<std::string> concurrent_collectors() { return {"Shenandoah"}; }

@@ -44,6 +44,17 @@ TEST(OnTomcat, JdbChangesAResponse) {
   EXPECT_THAT(tomcat.log(), Not(HasSubstr("SEVERE")));
 }
 
+// Not on Windows, as Wine does not tell which process has accepted a connection.
+TEST(DebugConnectors, ConnectCallsADebuggerThatListens) {
+  Target target(usual_jdk());
+  target.ask("Debuggee.start");
+  Child debugger(jdi_command("listen") + Words{"greeting", "callers"});
+  const std::string port(value_after(debugger.await_line("listening"), "listening").value());
+  EXPECT_THAT(target.tool({"debug", "--connect", port}), Prints("The debugger has gone"));
+  EXPECT_THAT(debugger.wait(), AllOf(Prints("VMStartEvent"), Prints("outcome")));
+  EXPECT_THAT(target.tool({"debug", "--connect", port}), Fails(1, "cannot connect to 127.0.0.1:" + port));
+}
+
 TEST(DebugAsRoot, AdmitsOnlyItsOwnUserAndTheOneWhoRanSudo) {
   Target target(usual_jdk());
   Child debug({tool_path(), target.id(), "debug", "--json"}, {.environment = {{"SUDO_UID", "4242"}}});
