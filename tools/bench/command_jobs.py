@@ -12,7 +12,7 @@ PARSE = "org.h2.command.Parser.parse"
 COMMANDS = [
     "overview", "stat", "status", "properties", "agentProperties", "printflag MaxHeapSize", "setflag MinHeapFreeRatio 30",
     "VM.flags", "threaddump", "inspectheap", "dumpheap {work}/heap.hprof --force", "classes", "class org.h2.command.Parser",
-    "locals org.h2.command.Parser", "dump-class 'org.h2.command.*' -o {work}/live --force", "get org.h2.engine.Constants.VERSION",
+    "locals org.h2.command.Parser", "dump-class 'org.h2.command.*' -o {work}/live --force", "get target.Sql.STATEMENTS",
     "redefine /usr/share/java/h2.jar --dry-run", f"watch {PARSE} -d 1ms", f"trace {PARSE} -d 1ms", "time 'org.h2.jdbc.*' -d 1ms",
     "snapshot Sql.java:29 -d 1ms", "watch-field org.h2.command.Parser.token -d 1ms", f"force {PARSE} --delay 1ms -d 1ms",
     "threads", "top -i 1ms -n 1", "profile alloc -d 1ms", "profile locks -d 1ms", "profile exceptions -d 1ms",

@@ -1,6 +1,7 @@
 // Probes beside other agents, on code of other compilers, on H2, and with a reader that has stalled.
 #include <csignal>
 
+#include "base/waiting.hpp"
 #include "support/java_sources.hpp"
 #include "support/linux/libraries.hpp"
 #include "support/linux/processes.hpp"
