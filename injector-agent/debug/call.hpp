@@ -31,7 +31,7 @@ struct Call {
   Preparer& preparer;
   const MachineFacts& facts;
   const Jni& jni;
-  std::uint32_t packet;
+  std::uint32_t packet = 0;
   Reader in;
   const jvm::Jvmti& jvmti = debugger.jvmti;
   Mirrors& mirrors = debugger.mirrors;

@@ -16,10 +16,12 @@ void send_version(Call& call) {
 }
 
 // The classes that a debugger may know of, for which `write` adds anything.
-void list_classes(Call& call, const std::function<void(Writer&, jclass, jint status)>& write) {
+void list_classes(Call& call, bool is_for_all, const std::function<void(Writer&, jclass, jint status)>& write) {
   Writer list;
   std::size_t count = 0;
-  for (jclass type : call.jvmti.loaded_classes(call.jni)) {
+  const std::vector<jclass> classes = call.jvmti.loaded_classes(call.jni);
+  if (is_for_all) call.mirrors.expect(classes.size());
+  for (jclass type : classes) {
     const jint status = call.jvmti.status(type);
     const std::size_t before = list.data().size();
     if ((status & (JVMTI_CLASS_STATUS_PREPARED | JVMTI_CLASS_STATUS_ARRAY)) != 0)
@@ -31,7 +33,7 @@ void list_classes(Call& call, const std::function<void(Writer&, jclass, jint sta
 
 void send_classes_by_signature(Call& call) {
   const std::string wanted = call.in.modified_utf8();
-  list_classes(call, [&](Writer& out, jclass type, jint status) {
+  list_classes(call, false, [&](Writer& out, jclass type, jint status) {
     if (call.jvmti.signature(type) != wanted) return;
     call.mirrors.write_type(call.jni, out, type);
     out.int32(status);
@@ -40,7 +42,7 @@ void send_classes_by_signature(Call& call) {
 
 template <bool WithGeneric>
 void send_all_classes(Call& call) {
-  list_classes(call, [&](Writer& out, jclass type, jint status) {
+  list_classes(call, true, [&](Writer& out, jclass type, jint status) {
     const TypeMirror& mirror = call.mirrors.mirror_of(call.jni, type);
     out.byte(mirror.tag).id(mirror.id).text(mirror.signature);
     if (WithGeneric) out.text(mirror.generic_signature);

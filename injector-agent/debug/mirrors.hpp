@@ -43,6 +43,7 @@ class Mirrors {
  public:
   Mirrors(const Jni& jni, const jvm::Jvmti& jvmti);
 
+  void expect(std::size_t objects) { entries_.reserve(objects); }
   // Counts as sent once more.
   ObjectId id_of(const Jni& jni, jobject object);
   // Null if it has none yet.

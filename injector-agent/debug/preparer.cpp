@@ -145,7 +145,7 @@ std::set<ObjectId> Preparer::retransform(const std::set<ObjectId>& types) {
   return refused;
 }
 
-void Preparer::apply(std::set<ObjectId> changed) {
+void Preparer::apply(const std::set<ObjectId>& changed) {
   refuse_too_many(changed.size());
   // Code that was optimised may rely on more of a variable's type than its table says.
   if (const std::set<ObjectId> refused = retransform(changed); !refused.empty()) {

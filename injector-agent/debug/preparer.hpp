@@ -45,7 +45,7 @@ class Preparer {
   Wishes& wishes_for(ObjectId type, std::set<ObjectId>& changed);
   void wish_for_breakpoint(const Location& location, std::set<ObjectId>& changed);
   void wish_for(const Request& request, ObjectId type, const Loaded& loaded, std::set<ObjectId>& changed);
-  void apply(std::set<ObjectId> changed);
+  void apply(const std::set<ObjectId>& changed);
   std::set<ObjectId> retransform(const std::set<ObjectId>& types);
   void note_swap(TypeMirror& mirror);
 

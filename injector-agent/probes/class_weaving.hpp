@@ -7,8 +7,8 @@ namespace inject::agent {
 inline constexpr std::size_t kLargestCompiled = 8000;  // HotSpot's HugeMethodLimit
 
 struct WovenMethod {
-  Probe* probe;
-  const classfile::Member* method;
+  Probe* probe = nullptr;
+  const classfile::Member* method = nullptr;
   std::optional<Failure> refusal;  // then the method is as it would be without that probe
 };
 

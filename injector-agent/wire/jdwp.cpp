@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <boost/endian/conversion.hpp>
+
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 
@@ -42,11 +45,12 @@ std::uint64_t Reader::value(char tag) {
 
 Writer& Writer::bits(std::uint64_t value, std::size_t width) {
   std::array<char, 8> bytes{};
-  for (std::size_t at = bytes.size(); at-- > 0; value >>= 8) bytes[at] = static_cast<char>(value);
+  boost::endian::store_big_u64(reinterpret_cast<unsigned char*>(bytes.data()), value);
   return raw({bytes.data() + bytes.size() - width, width});
 }
 
 Writer& Writer::text(std::string_view value) {
+  if (std::ranges::all_of(value, [](char byte) { return (byte & 0x80) == 0; })) return int32(value.size()).raw(value);
   const std::string valid = valid_utf8(value);
   return int32(valid.size()).raw(valid);
 }

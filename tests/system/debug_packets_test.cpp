@@ -36,7 +36,7 @@ class RawDebugger {
              .data());
     for (;;) {
       while (const auto packet = jdwp::Packet::first_in(heard_)) {
-        const std::optional<std::string> reply =
+        std::optional<std::string> reply =
             packet->is_reply && packet->id == last_id_ ? std::optional(std::string(packet->data)) : std::nullopt;
         heard_.erase(0, packet->size);
         if (reply) return reply;

@@ -30,11 +30,11 @@ def loaded_jvm(work: Path, classes: int, threads: int, kilobytes: int) -> Jvm:
 
 def run() -> None:
     times: dict[str, list[float]] = {command: [] for command in COMMANDS}
-    for size in SIZES.values():
+    for size, rounds in zip(SIZES.values(), (3, 1)):
         with tempfile.TemporaryDirectory(dir="/var/tmp") as work, loaded_jvm(Path(work), *size) as jvm:
             for command in COMMANDS:
                 words = shlex.split(command.format(work=work))
-                times[command] += command_medians(3, [TOOL, jvm.pid, *words], [TOOL, jvm.pid, "--json", *words])
+                times[command] += command_medians(rounds, [TOOL, jvm.pid, *words], [TOOL, jvm.pid, "--json", *words])
     print("\n| Command | Usual | `--json` | Tenfold | `--json` | Growth |\n|---|---|---|---|---|---|")
     for command, row in times.items():
         name = " ".join(command.split()[:2 if command.startswith("profile") else 1])
