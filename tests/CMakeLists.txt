@@ -2,7 +2,8 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE tool embedded agent-parts GTest::gmock GTest::gtest_main)
+target_include_directories(unit-tests PRIVATE .)
+target_link_libraries(unit-tests PRIVATE tool embedded probes GTest::gmock GTest::gtest_main)
 add_test(NAME unit-tests COMMAND unit-tests)
 set(test_targets unit-tests)
 

@@ -16,8 +16,15 @@ void Assembler::note_sizes() {
 }
 
 Label Assembler::label(Frame frame) {
+  budget_.spend(frame);
   labels_.push_back({std::move(frame)});
   return Label{labels_.size() - 1};
+}
+
+Pc Assembler::pc_of(Label label) const {
+  const std::optional<Pc> pc = labels_[static_cast<std::size_t>(label)].pc;
+  if (!pc) throw Failure(Exit::failed, "its bytecode jumps to where no instruction starts");
+  return *pc;
 }
 
 void Assembler::bind(Label label) {

@@ -33,7 +33,7 @@ class Assembler {
   Label label() { return label(frame_); }
   void use(Label label) { labels_[static_cast<std::size_t>(label)].used = true; }
   void bind(Label label);
-  [[nodiscard]] Pc pc_of(Label label) const { return labels_[static_cast<std::size_t>(label)].pc.value(); }
+  [[nodiscard]] Pc pc_of(Label label) const;
 
   // `targets` stand for the instruction's own.
   void emit(const Instruction& instruction, const std::vector<Label>& targets = {});
@@ -84,6 +84,7 @@ class Assembler {
 
   ClassFile& file_;
   Frame frame_;
+  FrameBudget budget_;
   Jumps jumps_;
   bool reachable_ = true;
   std::string bytes_;

@@ -134,9 +134,11 @@ Frame Flow::after_subroutine(Frame before, Pc subroutine) const {
 Frames Flow::infer_frames() const {
   const std::set<Pc> places = join_places();
   Frames frames;
+  FrameBudget budget;
   std::set<Pc> open;
   const auto arrive = [&](Pc pc, const Frame& frame) {
     const auto [known, is_new] = frames.try_emplace(pc, frame);
+    if (is_new) budget.spend(frame);
     const bool locals_changed = merge_into(known->second.locals, frame.locals);
     if (merge_into(known->second.stack, frame.stack) || locals_changed || is_new) open.insert(pc);
   };

@@ -234,8 +234,15 @@ void Frame::apply(const ClassFile& file, const Instruction& instruction) {
   }
 }
 
+void FrameBudget::spend(const Frame& frame) {
+  constexpr std::size_t kMostSlots = 2'000'000;
+  slots_ += frame.locals.size() + frame.stack.size();
+  if (slots_ > kMostSlots) throw Failure(Exit::failed, "its variables times its branches would pass 2 million");
+}
+
 Frames read_stack_maps(const ClassFile& file, const Member& method, const Code& code) {
   Frames frames;
+  FrameBudget budget;
   const Attribute* table = file.find(code.attributes, "StackMapTable");
   if (table == nullptr) return frames;
   ByteReader reader = table->reader();
@@ -261,7 +268,7 @@ Frames read_stack_maps(const ClassFile& file, const Member& method, const Code& 
     } else if (form >= kOneOnStack) {
       read_types(stack, 1);
     }
-    frames[pc] = {as_slots(locals), as_slots(stack)};
+    budget.spend(frames[pc] = {as_slots(locals), as_slots(stack)});
     next = pc + 1;
   }
   return frames;

@@ -51,6 +51,16 @@ struct Frame {
   std::vector<Type> stack;
 };
 
+// A method's frames take memory as its slots times its branches: gigabytes, at the most that the format allows.
+class FrameBudget {
+ public:
+  // Throws Failure once the frames together have too many slots.
+  void spend(const Frame& frame);
+
+ private:
+  std::size_t slots_ = 0;
+};
+
 using Frames = std::map<Pc, Frame>;
 
 // The slot that a store instruction writes.

@@ -53,8 +53,6 @@ std::vector<WovenMethod> weave_class(ClassFile& file, std::span<Probe* const> pr
         accepted = std::move(tried);
       } catch (const Failure& refusal) {
         results.back().refusal = refusal;
-      } catch (const std::logic_error&) {
-        results.back().refusal = Failure(Exit::failed, "its bytecode is not well-formed");
       }
     }
   }

@@ -56,11 +56,7 @@ void weave_with(ClassFile& file, const classfile::Member& method, const weave::O
                          weave::field_advice(
                              host, condition, [](const classfile::Reference&) { return true; }, true),
                          weave::debug_advice(host, {}, {.fields_and_exits = true}, places)};
-  // As weave_class does, which leaves such a method as it was.
-  try {
-    weave::weave_method(file, method, std::array{owned[0].get(), owned[1].get(), owned[2].get(), owned[3].get()});
-  } catch (const std::logic_error&) {  // its bytecode is not well-formed
-  }
+  weave::weave_method(file, method, std::array{owned[0].get(), owned[1].get(), owned[2].get(), owned[3].get()});
 }
 
 void class_file(const std::string& input) {

@@ -185,24 +185,23 @@ class DebugAdvice : public Advice {
   }
 
   // What the place shows besides the variables.
-  void add_operands(const Weaver& weaver, Place& place, std::span<const Local> stack, std::vector<Item>& items) const {
+  void add_operands(const Weaver& weaver, Place& place, const SavedStack& stack, std::vector<Item>& items) const {
     const auto add = [&](std::optional<Held>& held, const Local& local, std::string_view descriptor) {
       if (local.type.descriptor()) items.push_back({local, &held.emplace(Held{std::string(descriptor)})});
     };
-    const auto below_top = [&](std::size_t count) { return stack[stack.size() - 1 - count]; };
     if (place.is(Place::thrown)) {
-      add(place.object, stack.back(), kObject);
+      add(place.object, stack.top(), kObject);
       add(place.value, pc_, "I");
     } else if (place.is(Place::exit) && place.opcode != kReturn) {
-      add(place.value, stack.back(), result_descriptor(weaver.file.descriptor_of(weaver.method)));
+      add(place.value, stack.top(), result_descriptor(weaver.file.descriptor_of(weaver.method)));
     } else if (place.is(Place::call) && place.opcode != kInvokeStatic && place.opcode != kInvokeDynamic) {
       const std::size_t arguments = parameter_signatures(place.member.descriptor).size();
-      if (arguments < stack.size()) add(place.object, below_top(arguments), kObject);
-    } else if (place.is(Place::field) && !stack.empty()) {
+      if (arguments < stack.values.size()) add(place.object, stack.top(arguments), kObject);
+    } else if (place.is(Place::field) && !stack.values.empty()) {
       if (place.opcode == kPutField || place.opcode == kPutStatic)
-        add(place.value, stack.back(), place.member.descriptor);
-      if (place.opcode == kGetField) add(place.object, stack.back(), kObject);
-      if (place.opcode == kPutField && stack.size() > 1) add(place.object, below_top(1), kObject);
+        add(place.value, stack.top(), place.member.descriptor);
+      if (place.opcode == kGetField) add(place.object, stack.top(), kObject);
+      if (place.opcode == kPutField && stack.values.size() > 1) add(place.object, stack.top(1), kObject);
     }
   }
 
@@ -271,7 +270,7 @@ class DebugAdvice : public Advice {
       items.push_back({each.local, &place.variables.emplace_back(
                                        Held{each.descriptor, 0, each.local.slot, is_settable(weaver, each)})});
     if (can_stop) code.bind(code.label(widened(weaver, named)));
-    weaver.guarded([&](Label skip, std::span<const Local> stack) {
+    weaver.guarded([&](Label skip, const SavedStack& stack) {
       add_operands(weaver, place, stack, items);
       std::ranges::stable_sort(items, {}, [](const Item& each) {
         return std::tuple(is_object(each.local.type), !each.held->is_settable, each.local.type.opcode_offset());

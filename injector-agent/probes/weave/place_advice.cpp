@@ -65,26 +65,26 @@ class FieldAdvice : public Advice {
     if (instruction.opcode == kGetField) code.op(kDup);
     if (instruction.opcode == kPutStatic || instruction.opcode == kGetField) aside_ = code.store_new();
     if (instruction.opcode == kGetStatic || instruction.opcode == kGetField) return;
-    weaver.guarded([&](Label skip, std::span<const Local> stack) {
-      if (instruction.opcode == kPutStatic) return report(weaver, instruction, {{}, aside_, stack.back()}, skip);
-      const Local& holder = stack[stack.size() - 2];
+    weaver.guarded([&](Label skip, const SavedStack& stack) {
+      if (instruction.opcode == kPutStatic) return report(weaver, instruction, {{}, aside_, stack.top()}, skip);
+      const Local& holder = stack.top(1);
       // Before super(…) the object cannot be read, and its fields are all zero.
       if (holder.type.kind == Type::unbuilt_this)
-        return report(weaver, instruction, {{}, weaver.keep(stack.back().type), stack.back()}, skip);
+        return report(weaver, instruction, {{}, weaver.keep(stack.top().type), stack.top()}, skip);
       code.load(holder);
       code.jump(kIfNull, skip);
       code.load(holder);
       code.emit({0, kGetField, instruction.constant});
-      report(weaver, instruction, {holder, code.store_new(), stack.back()}, skip);
+      report(weaver, instruction, {holder, code.store_new(), stack.top()}, skip);
     });
   }
 
   void after(Weaver& weaver, const Instruction& instruction) override {
     const bool is_read = instruction.opcode == kGetStatic || instruction.opcode == kGetField;
     if (!is_read || !touches_field(weaver.file, instruction, is_it_, reads_)) return;
-    weaver.guarded([&](Label skip, std::span<const Local> stack) {
+    weaver.guarded([&](Label skip, const SavedStack& stack) {
       report(weaver, instruction,
-             {instruction.opcode == kGetField ? std::optional(aside_) : std::nullopt, {}, stack.back()}, skip);
+             {instruction.opcode == kGetField ? std::optional(aside_) : std::nullopt, {}, stack.top()}, skip);
     });
   }
 

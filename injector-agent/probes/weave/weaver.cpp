@@ -42,13 +42,20 @@ void push_array(Assembler& code, const std::vector<Named>& values, bool referenc
 
 }  // namespace
 
-Code weave_method(ClassFile& file, const Member& method, std::span<Advice* const> advice) {
+Code weave_method(ClassFile& file, const Member& method, std::span<Advice* const> advice) try {
   const Flow flow(file, method);
   try {
     return Weaver(file, method, flow, Jumps::near).weave(advice);
   } catch (const JumpTooFar&) {
     return Weaver(file, method, flow, Jumps::far).weave(advice);
   }
+} catch (const std::logic_error&) {  // a class is woven before the JVM has verified it
+  throw Failure(Exit::failed, "its bytecode is not well-formed");
+}
+
+const Local& SavedStack::top(std::size_t below) const {
+  if (below >= values.size()) throw Failure(Exit::failed, "its bytecode takes more from the stack than is there");
+  return values[values.size() - 1 - below];
 }
 
 Weaver::Weaver(ClassFile& woven_file, const Member& woven_method, const Flow& original, Jumps jumps)
@@ -84,11 +91,11 @@ void Weaver::want_exits() {
   if (!std::exchange(wants_exits_, true) && result != "V") result_ = keep(Type::of(result));
 }
 
-void Weaver::guarded(const std::function<void(Label, std::span<const Local>)>& body) {
+void Weaver::guarded(const std::function<void(Label, const SavedStack&)>& body) {
   if (!code.reachable()) return;
   const std::size_t slots = code.frame().locals.size();
-  std::vector<Local> stack;
-  while (!code.frame().stack.empty()) stack.insert(stack.begin(), code.store_new());
+  SavedStack stack;
+  while (!code.frame().stack.empty()) stack.values.insert(stack.values.begin(), code.store_new());
   const Label skip = code.label();
   const Label failed = code.label({code.frame().locals, {throwable()}});
   const Pc start = code.here();
@@ -102,7 +109,7 @@ void Weaver::guarded(const std::function<void(Label, std::span<const Local>)>& b
     code.op(kPop);
   }
   code.bind(skip);
-  for (const Local& value : stack) code.load(value);
+  for (const Local& value : stack.values) code.load(value);
   code.keep_slots(slots);
 }
 
@@ -174,7 +181,7 @@ void Weaver::copy_instructions(std::span<Advice* const> advice, const std::map<P
     is_return(instruction.opcode) ? return_now() : code.emit(instruction, targets);
     if (const auto catcher = std::exchange(next_catcher_, {}))
       guards_.push_back({start, code.here(), code.pc_of(*catcher)});
-    if (was_unbuilt && kept_parameters_ && code.frame().local(0) == parameters[0].local.type) {
+    if (was_unbuilt && kept_parameters_ && code.frame().local(0) == parameters.at(0).local.type) {
       code.load(parameters[0].local);
       code.store((*kept_parameters_)[0].local);
     }

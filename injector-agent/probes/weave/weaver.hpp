@@ -29,6 +29,14 @@ struct Outcome {
   std::optional<Named> thrown;
 };
 
+// The values that were on the stack. The bytecode may not be verified yet, and so may lack what an instruction needs.
+struct SavedStack {
+  // Throws Failure if there are not so many.
+  [[nodiscard]] const Local& top(std::size_t below = 0) const;
+
+  std::vector<Local> values;  // bottom first
+};
+
 class Weaver;
 
 // What one probe adds to one method. It may be woven more than once. To refuse the method, it throws Failure.
@@ -67,9 +75,8 @@ class Weaver {
   const std::vector<Named>& keep_parameters();
   void want_exits();
 
-  // Runs `body` on an empty stack, so that nothing it throws reaches the application. `stack` has what was there,
-  // bottom first. A jump to `skip` ends it.
-  void guarded(const std::function<void(Label skip, std::span<const Local> stack)>& body);
+  // Runs `body` on an empty stack, so that nothing it throws reaches the application. A jump to `skip` ends it.
+  void guarded(const std::function<void(Label skip, const SavedStack& stack)>& body);
 
   // In `before`: what the coming instruction throws goes there first, ahead of the method's own handlers.
   void catch_next(Label handler) { next_catcher_ = handler; }
