@@ -5,6 +5,19 @@
 #include <algorithm>
 
 namespace inject::wire {
+namespace {
+
+bool has_its_operands(const Expression& expression) {
+  using Kind = Expression::Kind;
+  const Kind kind = expression.kind;
+  const std::size_t count = expression.operands.size();
+  if (kind == Kind::field || kind == Kind::negation) return count == 1;
+  if (kind == Kind::element || kind == Kind::call || kind == Kind::comparison) return count == 2;
+  if (kind == Kind::all || kind == Kind::any) return count > 0;
+  return kind >= Kind::whole && kind <= Kind::name && count == 0;
+}
+
+}  // namespace
 
 json::value Expression::encode() const {
   json::array encoded{static_cast<int>(kind), text, at};
@@ -17,6 +30,7 @@ Expression Expression::decode(const json::value& encoded) {
   Expression expression{static_cast<Kind>(parts.at(0).to_number<int>()), std::string(parts.at(1).as_string()),
                         parts.at(2).to_number<std::size_t>()};
   for (std::size_t index = 3; index < parts.size(); ++index) expression.operands.push_back(decode(parts[index]));
+  if (!has_its_operands(expression)) throw Failure(Exit::failed, "a condition arrived malformed");
   return expression;
 }
 

@@ -57,6 +57,13 @@ TEST(ConditionParser, RefusesWhatIsPastItsLimits) {
   EXPECT_THAT(parsed_or_refusal(std::string(2001, 'a')), HasSubstr("limit of 2000 bytes"));
 }
 
+TEST(Condition, OneThatArrivesWithoutItsOperandsIsRefused) {
+  using Kind = wire::Expression::Kind;
+  for (const Kind kind :
+       {Kind::field, Kind::element, Kind::call, Kind::comparison, Kind::negation, Kind::any, Kind{99}})
+    EXPECT_THROW(wire::Expression::decode(wire::Expression{kind}.encode()), Failure);
+}
+
 TEST(ConditionParser, AnyTextIsParsedOrRefused) {
   const std::vector<std::string> pieces{"a",  ".", "(",  ")", "[",  "]",  "1", "-",        "e",    "\"", "'",
                                         "\\", "!", "==", "<", "&&", "||", " ", "contains", "\xFF", "ms"};

@@ -142,7 +142,10 @@ class ConditionWriter {
 
   void compare(const Expression& whole, std::string_view symbol, const Expression& left, const Expression& right,
                bool wanted, Label failed) {
-    const Relation& relation = *std::ranges::find(kRelations, symbol, &Relation::symbol);
+    const std::span<const Relation> relations = kRelations;
+    const auto found = std::ranges::find(relations, symbol, &Relation::symbol);
+    if (found == relations.end()) throw operands_.mistake(whole, "there is no such operator");
+    const Relation& relation = *found;
     const auto is_plain = [&](const Expression& side) {
       return side.is_literal() || operands_.may_be_enum_constant(side);
     };
