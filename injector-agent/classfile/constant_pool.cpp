@@ -106,6 +106,14 @@ Reference ConstantPool::reference(Index index) const {
   return {is_dynamic ? "" : class_name(owner), utf8(read_index(name_and_type)), utf8(read_index(name_and_type))};
 }
 
+std::vector<Reference> ConstantPool::references(Tag tag) const {
+  std::vector<Reference> found;
+  for (std::size_t index = 1; index < entries_.size(); ++index) {
+    if (entries_[index].tag == tag) found.push_back(reference(Index{static_cast<std::uint16_t>(index)}));
+  }
+  return found;
+}
+
 Index ConstantPool::add(Tag tag, std::string_view contents) {
   const std::string whole = static_cast<char>(tag) + std::string(contents);
   Index& index = asked_for_[whole];

@@ -63,6 +63,7 @@ class ConstantPool {
   [[nodiscard]] std::string utf8(Index index) const { return std::string(utf8_view(index)); }
   [[nodiscard]] std::string class_name(Index index) const;
   [[nodiscard]] Reference reference(Index index) const;
+  [[nodiscard]] std::vector<Reference> references(Tag tag) const;
 
   // Reads what follows the entry's tag. Valid until the next addition.
   [[nodiscard]] ByteReader contents(Index index) const;

@@ -47,8 +47,7 @@ jclass find_neighbour(ClassCatalogue& catalogue, const std::string& name) {
     return closest_type();
 
   std::map<std::string, jclass> by_loader;
-  for (const std::size_t index : catalogue.find(
-           [&](const std::string& other) { return wire::package_prefix(other) == wire::package_prefix(name); })) {
+  for (const std::size_t index : catalogue.in_package_of(name)) {
     const wire::LoadedClass entry = catalogue.describe(index);
     if (entry.modifiable && catalogue.in_requested_loader(entry))
       by_loader.emplace(catalogue.table.loader_of(entry), catalogue.type(index));

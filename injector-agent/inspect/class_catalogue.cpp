@@ -156,6 +156,13 @@ std::vector<std::size_t> ClassCatalogue::find(const std::function<bool(const std
   return indices;
 }
 
+const std::vector<std::size_t>& ClassCatalogue::in_package_of(const std::string& name) {
+  const std::string package(wire::package_prefix(name));
+  const auto [entry, is_new] = packages_.try_emplace(package);
+  if (is_new) entry->second = find([&](const std::string& other) { return wire::package_prefix(other) == package; });
+  return entry->second;
+}
+
 void ClassCatalogue::pick_requested() {
   const json::object& request = session_.request();
   if (const json::value* exact = request.if_contains("names")) {

@@ -28,6 +28,7 @@ class ClassCatalogue {
 
   // Of all the classes, by binary name.
   [[nodiscard]] std::vector<std::size_t> find(const std::function<bool(const std::string& name)>& wanted) const;
+  const std::vector<std::size_t>& in_package_of(const std::string& name);
   [[nodiscard]] jclass type(std::size_t index) const { return types_[index]; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   wire::LoadedClass describe(std::size_t index);
@@ -54,6 +55,7 @@ class ClassCatalogue {
   jclass class_type_;
   std::vector<jclass> types_;
   std::vector<std::string> names_;
+  std::map<std::string, std::vector<std::size_t>> packages_;  // those that were asked for
   jvm::IdentityMap<std::uint32_t> loader_numbers_;
   jvm::IdentityMap<std::string> sources_;
   jvm::IdentityMap<std::string> modules_;

@@ -12,7 +12,12 @@
 namespace inject::agent {
 
 Survey::Survey(Session& session, const jvm::ClassLock& lock, jvm::ClassHook& hook)
-    : jni(session.jni()), catalogue(session), session_(session), lock_(lock), hook_(hook) {}
+    : jni(session.jni()),
+      catalogue(session),
+      session_(session),
+      lock_(lock),
+      hook_(hook),
+      subtypes_(jni, catalogue.jvmti) {}
 
 void Survey::read(const std::vector<std::size_t>& classes) {
   constexpr std::size_t kBatchSize = 200;
@@ -72,11 +77,16 @@ std::vector<std::size_t> Survey::all() const {
   return indices;
 }
 
-std::vector<std::size_t> Survey::subtypes(jclass type) const {
-  std::vector<std::size_t> found = all();
-  std::erase_if(found,
-                [&](std::size_t index) { return jni->IsAssignableFrom(catalogue.type(index), type) == JNI_FALSE; });
-  return found;
+const std::vector<std::size_t>& Survey::subtypes(jclass type) const {
+  return subtypes_.find_or_make(type, [&] {
+    const auto own = (catalogue.jvmti.modifiers(type) & classfile::kFinal) != 0 ? index_of(type) : std::nullopt;
+    if (own) return std::vector{*own};
+    std::vector<std::size_t> found = all();
+    std::erase_if(found,
+                  [&](std::size_t index) { return jni->IsAssignableFrom(catalogue.type(index), type) == JNI_FALSE; });
+    found.shrink_to_fit();
+    return found;
+  });
 }
 
 std::optional<std::size_t> Survey::declarer(std::size_t index, const std::string& name,

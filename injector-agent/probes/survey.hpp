@@ -25,7 +25,7 @@ class Survey {
   [[nodiscard]] std::optional<std::size_t> index_of(jclass type) const;
 
   // With the class itself.
-  [[nodiscard]] std::vector<std::size_t> subtypes(jclass type) const;
+  [[nodiscard]] const std::vector<std::size_t>& subtypes(jclass type) const;
 
   // The nearest of the class and its superclasses that declares the method. The class must be linked.
   [[nodiscard]] std::optional<std::size_t> declarer(std::size_t index, const std::string& name,
@@ -55,6 +55,7 @@ class Survey {
   const jvm::ClassLock& lock_;
   jvm::ClassHook& hook_;
   mutable std::unordered_multimap<std::string_view, std::size_t> by_name_;  // filled when it is first needed
+  mutable jvm::IdentityMap<std::vector<std::size_t>> subtypes_;
 };
 
 }  // namespace inject::agent

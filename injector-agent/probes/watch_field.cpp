@@ -40,6 +40,7 @@ class FieldSelection : public Selection {
     if (named.empty()) return;
     std::vector<std::size_t> users = survey.catalogue.find([&](const std::string& name) { return can_reach(name); });
     survey.read(survey.mentioning(loaders_.allowed(survey, std::move(users)), as_constant()));
+    if (may_have_heirs_) note_strangers(survey);
   }
 
   // Code that uses the field may be loaded later.
@@ -162,13 +163,19 @@ class FieldSelection : public Selection {
     declarers_.emplace_back(survey.jni.env(), type, jvm::KeptRef::weak);
     for (const std::size_t each : survey.subtypes(type)) {
       const jvm::LocalFrame one(survey.jni, 128);
-      if (survey.jni->IsSameObject(declaring_class(survey, survey.catalogue.type(each)), type) == JNI_TRUE)
-        family_.insert(survey.catalogue.names()[each]);
+      const bool inherits_it =
+          survey.jni->IsSameObject(declaring_class(survey, survey.catalogue.type(each)), type) == JNI_TRUE;
+      (inherits_it ? family_ : strangers_).insert(survey.catalogue.names()[each]);
     }
-    // Only a loaded class that has such a field, or inherits one, can be mistaken for an heir.
-    for (const std::size_t other :
-         may_have_heirs_ ? survey.mentioning(survey.all(), as_constant()) : std::vector<std::size_t>{}) {
-      if (!family_.contains(survey.catalogue.names()[other])) strangers_.insert(survey.catalogue.names()[other]);
+  }
+
+  // A loaded class that is not of the family cannot turn out to be an heir.
+  void note_strangers(const Survey& survey) {
+    for (const auto& [index, file] : survey.files) {
+      for (const Reference& used : file.pool.references(classfile::Tag::field)) {
+        if (used.name == field && !is_family(used.owner) && !survey.named(used.owner).empty())
+          strangers_.insert(binary_name(used.owner));
+      }
     }
   }
 

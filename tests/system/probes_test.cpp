@@ -195,6 +195,7 @@ TEST_P(Probes, WatchFieldSeesEveryUserAndNoNamesake) {
   EXPECT_EQ(column(sides.records("field"), "/old") + column(sides.records("field"), "/new"), "[0,0,5][3,5,6]");
   EXPECT_THAT(column(sides.records("field"), "/stack/0"), HasSubstr("target.Shapes$LateSquare.<init>(Shapes.java:"));
   EXPECT_THAT(sides.err, HasSubstr("reflection, a VarHandle"));
+  EXPECT_THAT(sides.err, testing::AllOf(HasSubstr("Square."), testing::Not(HasSubstr("Plain."))));
   const auto totals = total.finish().records("field");
   EXPECT_EQ(column(totals, "/access") + column(totals, "/old"), R"(["write","read"][0,5000000000])");
   target.expect_unharmed();
