@@ -7,9 +7,6 @@
 namespace inject::agent {
 namespace {
 
-// Each class in a batch takes metaspace until the batch is abandoned, and the next full collection gives it back.
-constexpr std::size_t kBatchSize = 200;
-
 std::string outline_of(const jvm::Jni& jni, const jvm::Jvmti& jvmti, jclass type) {
   const jvm::LocalFrame frame(jni, 256);
   const auto internal_name = [&](jclass each) {
@@ -31,6 +28,19 @@ std::string outline_of(const jvm::Jni& jni, const jvm::Jvmti& jvmti, jclass type
 }
 
 }  // namespace
+
+void read_in_batches(Session& session, const std::vector<std::size_t>& indices, const std::vector<jclass>& types,
+                     const BatchReader& read, const BytesTaker& take) {
+  // Each class in a batch takes metaspace until the batch is abandoned, and the next full collection gives it back.
+  constexpr std::size_t kBatchSize = 200;
+  for (std::size_t first = 0; first < indices.size(); first += kBatchSize) {
+    session.check_wanted();
+    std::vector<jclass> batch;
+    for (const std::size_t index : std::span(indices).subspan(first, std::min(kBatchSize, indices.size() - first)))
+      batch.push_back(types[index]);
+    for (std::size_t at = first; const auto& bytes : read(batch)) take(indices[at++], bytes);
+  }
+}
 
 void send_bytecode(Session& session) {
   const jvm::Jni& jni = session.jni();
@@ -57,17 +67,13 @@ void send_bytecode(Session& session) {
   jvm::ClassHook hook(jni);  // a new one is the last in the chain, and so sees every agent's changes
   const jvm::ClassHook::Reading how{wire::flag_at(session.request(), "unverified"),
                                     wire::flag_at(session.request(), "with_probes")};
-  for (std::size_t first = 0; first < readable.size(); first += kBatchSize) {
-    session.check_wanted();
-    const auto indices = std::span(readable).subspan(first, std::min(kBatchSize, readable.size() - first));
-    std::vector<jclass> batch;
-    for (const std::size_t index : indices) batch.push_back(catalogue.picked[index]);
-    // The lock is let go before sending, so that a slow reader holds up no other command.
-    const auto found = hook.read(jvm::ClassLock([&] { session.check_wanted(); }), jni, batch, how);
-    for (std::size_t at = 0; at < found.size(); ++at) {
-      if (found[at]) send(indices[at], *found[at], false);
-    }
-  }
+  // The lock is let go before sending, so that a slow reader holds up no other command.
+  const auto read = [&](std::span<const jclass> batch) {
+    return hook.read(jvm::ClassLock([&] { session.check_wanted(); }), jni, batch, how);
+  };
+  read_in_batches(session, readable, catalogue.picked, read, [&](std::size_t index, const auto& bytes) {
+    if (bytes) send(index, *bytes, false);
+  });
 }
 
 }  // namespace inject::agent

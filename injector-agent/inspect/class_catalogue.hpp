@@ -30,6 +30,7 @@ class ClassCatalogue {
   [[nodiscard]] std::vector<std::size_t> find(const std::function<bool(const std::string& name)>& wanted) const;
   const std::vector<std::size_t>& in_package_of(const std::string& name);
   [[nodiscard]] jclass type(std::size_t index) const { return types_[index]; }
+  [[nodiscard]] const std::vector<jclass>& types() const { return types_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   wire::LoadedClass describe(std::size_t index);
 

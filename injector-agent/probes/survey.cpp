@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "classfile/java_types.hpp"
+#include "inspect/bytecode.hpp"
 #include "probes/loader_filter.hpp"
 #include "wire/java_names.hpp"
 
@@ -20,7 +21,6 @@ Survey::Survey(Session& session, const jvm::ClassLock& lock, jvm::ClassHook& hoo
       subtypes_(jni, catalogue.jvmti) {}
 
 void Survey::read(const std::vector<std::size_t>& classes) {
-  constexpr std::size_t kBatchSize = 200;
   std::vector<std::size_t> readable;
   for (const std::size_t index : std::set(classes.begin(), classes.end())) {
     if (files.contains(index)) continue;
@@ -33,20 +33,16 @@ void Survey::read(const std::vector<std::size_t>& classes) {
       withheld[index] = "the JVM does not allow its class to be modified";
     }
   }
-  for (std::size_t first = 0; first < readable.size(); first += kBatchSize) {
-    session_.check_wanted();
-    const auto indices = std::span(readable).subspan(first, std::min(kBatchSize, readable.size() - first));
-    std::vector<jclass> batch;
-    for (const std::size_t index : indices) batch.push_back(catalogue.type(index));
-    const auto found = hook_.read(lock_, jni, batch, {wire::flag_at(session_.request(), "unverified"), false});
-    for (std::size_t at = 0; at < found.size(); ++at) {
-      if (found[at]) {
-        files.emplace(indices[at], classfile::ClassFile::parse(*found[at]));
-      } else {
-        withheld[indices[at]] = "the JVM will not hand over its class";
-      }
+  const auto read_batch = [&](std::span<const jclass> batch) {
+    return hook_.read(lock_, jni, batch, {wire::flag_at(session_.request(), "unverified"), false});
+  };
+  read_in_batches(session_, readable, catalogue.types(), read_batch, [&](std::size_t index, const auto& bytes) {
+    if (bytes) {
+      files.emplace(index, classfile::ClassFile::parse(*bytes));
+    } else {
+      withheld[index] = "the JVM will not hand over its class";
     }
-  }
+  });
 }
 
 const classfile::ClassFile* Survey::file(std::size_t index) {

@@ -117,23 +117,6 @@ Exit run_on_all(const Arguments& arguments, const std::vector<Candidate>& jvms, 
 
 }  // namespace
 
-Exit reporting_failure(render::Output& output, const std::function<void()>& work) {
-  try {
-    work();
-    return Exit::ok;
-  } catch (const render::ReaderGone&) {
-    return Exit::ok;
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const Failure& failure) {
-    output.error(failure);
-    return failure.code();
-  } catch (const std::exception& fault) {
-    output.error({Exit::failed, fault.what()});
-    return Exit::failed;
-  }
-}
-
 bool name_selects(const Arguments& arguments, std::string_view main) {
   const auto name = arguments.text("name");
   // An unset shell variable must not select every JVM.

@@ -8,9 +8,6 @@ namespace inject::tool {
 // Runs the command on each JVM that its arguments select, reports failures, and returns the exit code.
 Exit run_on_targets(const Arguments& arguments, render::Output& output);
 
-// Runs `work` and reports its failure, if any. An interrupt passes through as Cancelled.
-Exit reporting_failure(render::Output& output, const std::function<void()>& work);
-
 // Whether --name, if it is given, selects that main class or jar.
 bool name_selects(const Arguments& arguments, std::string_view main);
 

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "drop_in/drop_in.hpp"
 #include "platform/console.hpp"
-#include "targets.hpp"
+#include "render/output.hpp"
 
 namespace inject::tool {
 namespace {

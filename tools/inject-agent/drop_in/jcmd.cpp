@@ -11,7 +11,7 @@
 #include "commands/operations.hpp"
 #include "drop_in/drop_in.hpp"
 #include "platform/console.hpp"
-#include "targets.hpp"
+#include "render/output.hpp"
 
 namespace inject::tool {
 namespace {

@@ -117,4 +117,21 @@ void Output::clear_progress() noexcept {
   }
 }
 
+Exit reporting_failure(Output& output, const std::function<void()>& work) {
+  try {
+    work();
+    return Exit::ok;
+  } catch (const ReaderGone&) {
+    return Exit::ok;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Failure& failure) {
+    output.error(failure);
+    return failure.code();
+  } catch (const std::exception& fault) {
+    output.error({Exit::failed, fault.what()});
+    return Exit::failed;
+  }
+}
+
 }  // namespace inject::render

@@ -64,4 +64,7 @@ class Output {
   std::optional<Clock::time_point> progress_shown_;
 };
 
+// Runs `work` and reports its failure, if any. An interrupt passes through as Cancelled.
+Exit reporting_failure(Output& output, const std::function<void()>& work);
+
 }  // namespace inject::render
