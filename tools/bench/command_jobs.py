@@ -30,7 +30,7 @@ def loaded_jvm(work: Path, classes: int, threads: int, kilobytes: int) -> Jvm:
 
 def run() -> None:
     times: dict[str, list[float]] = {command: [] for command in COMMANDS}
-    for size, rounds in zip(SIZES.values(), (3, 1)):
+    for size, rounds in zip(SIZES.values(), (5, 3)):
         with tempfile.TemporaryDirectory(dir="/var/tmp") as work, loaded_jvm(Path(work), *size) as jvm:
             for command in COMMANDS:
                 words = shlex.split(command.format(work=work))
