@@ -21,7 +21,7 @@ void keep_running(Session& session, const RunningWork& work) {
   constexpr Millis kBeat{10};
   session.send({{"type", "ready"}});
   const auto end = deadline_from_now(session.request());
-  const auto is_over = [&] { return work.is_finished() || Clock::now() >= end; };
+  const auto is_over = [&] { return work.is_finished() || session.is_stopped() || Clock::now() >= end; };
   const Session::WhileBlocked meanwhile(session, [&] { is_over() ? work.stop() : work.keep_up(); });
   while (!is_over() && session.wait(kBeat)) {
     work.keep_up();

@@ -14,9 +14,12 @@ void Session::send(const json::object& record, std::string_view payload) {
 }
 
 void Session::flush() {
-  // A tool that has stopped reading must not keep `stop` from ending its command.
-  const auto unless_stopped = [this] {
-    if (command_.stop_requested) throw Cancelled();
+  // A tool that has stopped reading must not keep `stop` from ending its command, but a busy one must get its results.
+  constexpr Millis kPatience{3000};
+  auto give_up = Clock::time_point::max();
+  const auto unless_stopped = [&] {
+    if (command_.stop_requested) give_up = std::min(give_up, Clock::now() + kPatience);
+    if (Clock::now() > give_up) throw Cancelled();
     if (while_blocked_) while_blocked_();
   };
   if (!channel_.flush(unless_stopped)) throw Cancelled();

@@ -118,6 +118,24 @@ TEST(StalledReader, HoldsUpNoCallAndOutlastsNoDuration) {
   target.expect_unharmed();
 }
 
+TEST(StalledReader, GetsItsResultAfterAStopIfItWakesSoonAndCannotHoldTheStopUp) {
+  for (const bool wakes : {true, false}) {
+    Target target(usual_jdk());
+    target.ask("Calls.callOuter 1");
+    Running force(target, {"force", "Calls.inner", "--return", "0", "--budget", "100"});
+    const std::int64_t id = number_at(target.tool({"status", "--json"}).record("command"), "id");
+    stop_process(force.pid());
+    target.ask("Calls.callOuter 20000");
+    Child stop({tool_path(), target.id(), "stop", std::to_string(id)});
+    eventually("the forcing has ended", [&] { return target.ask("Calls.callOuter 1") == "[2]"; });
+    if (!wakes) stop.wait();
+    send_signal(force.pid(), SIGCONT);
+    EXPECT_THAT(stop.wait(), Succeeds());
+    EXPECT_EQ(force.wait().records("end").size(), wakes ? 1U : 0U);
+    target.expect_unharmed();
+  }
+}
+
 TEST(StalledReader, HearsOfNoEventPastTheDuration) {
   Target target(usual_jdk());
   Running events(target, {"events", "threads", "-d", "3s"});
