@@ -30,6 +30,7 @@ class Usage:
     descriptors: int
     metaspace_kib: int
     resident_kib: int
+    trimmed_kib: int  # less what is free in the C heap, where the JDK can give that back
 
 
 class Application:
@@ -117,10 +118,15 @@ class Application:
             self._jcmd("GC.run")
         threads = re.findall(r'^"(.*)" #', self._jcmd("Thread.print"), re.MULTILINE)
         counters = self._jcmd("PerfCounter.print")
-        resident = re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
+        resident = self._resident_kib()
+        if "System.trim_native_heap" in self._jcmd("help"):
+            self._jcmd("System.trim_native_heap")
         return Usage(sum(not re.search("CompilerThread|-exec-", name) for name in threads),
                      len(os.listdir(f"/proc/{self.pid}/fd")),
-                     int(re.findall(r"sun.gc.metaspace.used=(\d+)", counters)[0]) // 1024, int(resident))
+                     int(re.findall(r"sun.gc.metaspace.used=(\d+)", counters)[0]) // 1024, resident, self._resident_kib())
+
+    def _resident_kib(self) -> int:
+        return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0])
 
     def troubles(self) -> list[str]:
         lines = self.log.read_text()[self._start_of_log:].splitlines()
