@@ -15,7 +15,13 @@ void Assembler::note_sizes() {
   max_locals_ = std::max(max_locals_, frame_.locals.size());
 }
 
+void Assembler::require_within_limits() const {
+  if (bytes_.size() > UINT16_MAX || max_locals_ > UINT16_MAX || max_stack_ > UINT16_MAX)
+    throw Failure(Exit::failed, "it would pass the JVM's limit of 64 KB for a method");
+}
+
 Label Assembler::label(Frame frame) {
+  require_within_limits();
   budget_.spend(frame);
   labels_.push_back({std::move(frame)});
   return Label{labels_.size() - 1};
@@ -154,8 +160,7 @@ Code Assembler::finish(bool with_stack_maps) {
     for (std::size_t byte = 0; byte < width; ++byte)
       bytes_[at + byte] = static_cast<char>(offset >> (8 * (width - 1 - byte)));
   }
-  if (bytes_.size() > UINT16_MAX || max_locals_ > UINT16_MAX || max_stack_ > UINT16_MAX)
-    throw Failure(Exit::failed, "it would pass the JVM's limit of 64 KB for a method");
+  require_within_limits();
 
   // Of two labels at one place, the code goes on with the later one's frame, which the earlier one's must fit.
   Frames frames;

@@ -81,6 +81,7 @@ class Assembler {
   void write_switch(const Instruction& instruction, const std::vector<Label>& targets);
   void use_slot(Opcode with_operand, Opcode without, const Local& local);
   void note_sizes();
+  void require_within_limits() const;
 
   ClassFile& file_;
   Frame frame_;
