@@ -14,8 +14,10 @@ namespace {
 constexpr jint kHotSpotsInterval = 512 << 10;
 constexpr jint kShortestInterval = 32 << 10;
 constexpr jint kLongestInterval = 64 << 20;
-constexpr double kSamplesASecond = 500;
-constexpr int kSamplesInAFlood = 40;
+constexpr double kSamplesASecond = 250;
+// The rate is judged from that many samples, or from that long a time, whichever comes first.
+constexpr int kSamplesToJudge = 32;
+constexpr Millis kTimeToJudge{500};
 
 constexpr std::size_t kMostFollowed = 200'000;
 
@@ -37,8 +39,7 @@ class AllocationSampler : public jvm::Listener {
     const double objects = -1 / std::expm1(-size / std::exchange(drawn_with, interval_.load()));
     const auto entry = profile.entry_for(jni, jvmti_, jvm::frames_of(jvmti_, thread, 0, StackProfile::kDeepest), type);
     bytes_since_ += static_cast<std::int64_t>(size * objects);
-    // A flood must not wait for the next beat.
-    if (++samples_since_ % kSamplesInAFlood == 0) set_interval(std::min(2 * interval_, kLongestInterval));
+    if (++samples_since_ >= kSamplesToJudge) follow_the_rate();
     if (!live_only_) {
       short_threads.sampled(jni, thread, entry, size * objects, objects);
       return profile.add(entry, size * objects, objects);
@@ -57,12 +58,7 @@ class AllocationSampler : public jvm::Listener {
 
   void keep_up(const jvm::Jni& jni) {
     const auto now = Clock::now();
-    const double rate = static_cast<double>(bytes_since_.exchange(0)) / in_seconds(now - std::exchange(then_, now));
-    samples_since_ = 0;
-    rate_ = std::max(rate, (3 * rate_ + rate) / 4);
-    const auto fitting =
-        static_cast<jint>(std::clamp<double>(rate_ / kSamplesASecond, kShortestInterval, kLongestInterval));
-    if (fitting > interval_ + interval_ / 2 || fitting < interval_ / 2) set_interval(fitting);
+    if (now - judged_.load() > kTimeToJudge) follow_the_rate();
     if (now - pruned_ > std::chrono::seconds(5)) forget_the_dead(jni);
   }
 
@@ -88,6 +84,17 @@ class AllocationSampler : public jvm::Listener {
     interval_ = bytes;
   }
 
+  // In bounded steps, or a short burst would leave its threads unsampled for long.
+  void follow_the_rate() {
+    const std::unique_lock alone(judging_, std::try_to_lock);
+    const auto now = Clock::now();
+    if (!alone || now == judged_.load()) return;
+    samples_since_ = 0;
+    const double rate = static_cast<double>(bytes_since_.exchange(0)) / in_seconds(now - judged_.exchange(now));
+    const double fitting = std::clamp(rate / kSamplesASecond, interval_ / 4.0, interval_ * 4.0);
+    set_interval(std::clamp(static_cast<jint>(fitting), kShortestInterval, kLongestInterval));
+  }
+
   void forget_the_dead(const jvm::Jni& jni) {
     pruned_ = Clock::now();
     std::unique_lock held(lock_);
@@ -103,8 +110,8 @@ class AllocationSampler : public jvm::Listener {
   std::atomic<jint> interval_ = 0;
   std::atomic<std::int64_t> bytes_since_ = 0;
   std::atomic<int> samples_since_ = 0;
-  double rate_ = 0;
-  Clock::time_point then_ = Clock::now();
+  std::atomic<Clock::time_point> judged_ = Clock::now();
+  std::mutex judging_;  // nobody waits for it
   Clock::time_point pruned_ = Clock::now();
   std::mutex lock_;
   std::vector<Followed> followed_;

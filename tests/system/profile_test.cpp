@@ -22,8 +22,12 @@ TEST_P(AllocationProfile, EstimatesAreTheJvmsOwnCounts) {
   target.ask("Incidents.allocate 200");
   Running profile(target, {"profile", "alloc", "-o", folder / "out.collapsed"});
   EXPECT_THAT(target.tool({"profile", "alloc"}), Fails(1, "only one agent at a time"));
-  const json::array counted = json::parse(target.ask("Incidents.allocate 4000")).as_array();
-  const auto sites = profile.finish().records("site");
+  // From n samples, the total has a standard error of 1/sqrt(n), and a share half of that at most. This gives some
+  // 4,000, which puts each bound below at six such errors.
+  const json::array counted = json::parse(target.ask("Incidents.allocate 16000")).as_array();
+  const Result result = profile.finish();
+  EXPECT_GT(real_at(result.record("end"), "hits"), 2500);
+  const auto sites = result.records("site");
   double whole = 0;
   for (const json::value& bytes : counted) whole += bytes.to_number<double>();
   const double estimate = sum_of(sites, "site", "", "bytes");
