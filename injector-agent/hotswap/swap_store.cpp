@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <list>
+#include <unordered_map>
 
 namespace inject::agent {
 namespace {
@@ -18,16 +18,18 @@ struct StoredSwap {
 // Its own lock is for the hook, which runs on any thread, and is never held while the JVM is asked to change a class.
 struct StoredSwaps {
   std::mutex lock;
-  std::list<StoredSwap> all;
+  std::unordered_multimap<jint, StoredSwap> all;  // by the class's identity hash
 
-  StoredSwap* find(JNIEnv* jni, jclass type) {
-    const auto found = std::ranges::find_if(
-        all, [&](const StoredSwap& swap) { return jni->IsSameObject(swap.type, type) == JNI_TRUE; });
-    return found == all.end() ? nullptr : &*found;
+  StoredSwap* find(JNIEnv* jni, jclass type, jint hash) {
+    for (auto [each, end] = all.equal_range(hash); each != end; ++each) {
+      if (jni->IsSameObject(each->second.type, type) == JNI_TRUE) return &each->second;
+    }
+    return nullptr;
   }
 
-  StoredSwap& add(const jvm::Jni& jni, jclass type) {
-    return all.emplace_back(StoredSwap{jni.checked(jni->NewWeakGlobalRef(type)), {}, {}, {}});
+  StoredSwap& find_or_add(const jvm::Jni& jni, jclass type, jint hash) {
+    if (StoredSwap* known = find(jni.env(), type, hash)) return *known;
+    return all.emplace(hash, StoredSwap{jni.checked(jni->NewWeakGlobalRef(type)), {}, {}, {}})->second;
   }
 };
 
@@ -50,9 +52,11 @@ bool is_java_agents_redefinition(jvmtiEnv* jvmti) {
 }
 
 std::optional<std::string> guard_swaps(const jvm::ClassBytes& passing) {
-  if (passing.redefined == nullptr) return std::nullopt;
+  jint hash = 0;
+  if (passing.redefined == nullptr || passing.jvmti->GetObjectHashCode(passing.redefined, &hash) != JVMTI_ERROR_NONE)
+    return std::nullopt;
   const std::scoped_lock held(stored_swaps().lock);
-  StoredSwap* swap = stored_swaps().find(passing.jni, passing.redefined);
+  StoredSwap* swap = stored_swaps().find(passing.jni, passing.redefined, hash);
   if (swap == nullptr) return std::nullopt;
   SwapState& state = swap->state;
   if (state.being_swapped_by == passing.jni ||
@@ -80,7 +84,8 @@ SwapStore::~SwapStore() {
   bool any_guarded = false;
   {
     const std::scoped_lock held(stored_swaps().lock);
-    std::erase_if(stored_swaps().all, [&](const StoredSwap& swap) {
+    std::erase_if(stored_swaps().all, [&](const auto& entry) {
+      const StoredSwap& swap = entry.second;
       const bool matters = jni_->IsSameObject(swap.type, nullptr) == JNI_FALSE &&
                            (swap.state.original || swap.state.added || swap.state.pinned || swap.state.was_probed);
       if (!matters) jni_->DeleteWeakGlobalRef(swap.type);
@@ -95,8 +100,9 @@ SwapStore::~SwapStore() {
 }
 
 SwapState SwapStore::state_of(jclass type) const {
+  const jint hash = hook_.jvmti().identity_hash(type);
   const std::scoped_lock held(stored_swaps().lock);
-  const StoredSwap* swap = stored_swaps().find(jni_.env(), type);
+  const StoredSwap* swap = stored_swaps().find(jni_.env(), type, hash);
   return swap == nullptr ? SwapState{} : swap->state;
 }
 
@@ -122,10 +128,10 @@ void SwapStore::set(jclass type, const std::string& name, const std::string& loa
   const jvm::LocalFrame frame(jni_);
   const bool owned = state.original || state.pinned;
   {
+    const jint hash = hook_.jvmti().identity_hash(type);
     const std::scoped_lock held(stored_swaps().lock);
-    StoredSwap* swap = stored_swaps().find(jni_.env(), type);
-    if (swap == nullptr) swap = &stored_swaps().add(jni_, type);
-    *swap = {swap->type, name, loader, std::move(state)};
+    StoredSwap& swap = stored_swaps().find_or_add(jni_, type, hash);
+    swap = {swap.type, name, loader, std::move(state)};
   }
   jni_.call_virtual(owners(), "java/util/Map", "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;", type,
                     owned ? jni_.new_string(own_mark()) : nullptr);
@@ -133,9 +139,9 @@ void SwapStore::set(jclass type, const std::string& name, const std::string& loa
 
 void SwapStore::note_probed(jclass type) {
   if (jni_.is_at_least(20)) return;
+  const jint hash = hook_.jvmti().identity_hash(type);
   const std::scoped_lock held(stored_swaps().lock);
-  StoredSwap* swap = stored_swaps().find(jni_.env(), type);
-  (swap == nullptr ? stored_swaps().add(jni_, type) : *swap).state.was_probed = true;
+  stored_swaps().find_or_add(jni_, type, hash).state.was_probed = true;
 }
 
 std::vector<std::optional<std::string>> SwapStore::read_unpinned(std::span<const jclass> classes) {
@@ -152,7 +158,8 @@ void report_swaps(Session& session) {
   std::vector<json::object> records;
   {
     const std::scoped_lock held(stored_swaps().lock);
-    for (const auto& [type, name, loader, state] : stored_swaps().all) {
+    for (const auto& [hash, swap] : stored_swaps().all) {
+      const auto& [type, name, loader, state] = swap;
       if ((!state.original && !state.added) || jni->IsSameObject(type, nullptr) == JNI_TRUE) continue;
       records.push_back({{"type", "swapped"},
                          {"class", name},
@@ -163,6 +170,9 @@ void report_swaps(Session& session) {
                          {"age_seconds", in_seconds(Clock::now() - state.since)}});
     }
   }
+  std::ranges::sort(records, {}, [](const json::object& record) {
+    return std::pair(wire::text_at(record, "class"), wire::text_at(record, "loader"));
+  });
   for (const json::object& record : records) session.send(record);
 }
 
