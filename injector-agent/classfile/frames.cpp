@@ -66,7 +66,7 @@ Type constant_type(const ConstantPool& pool, Index index) {
 }
 
 std::vector<Type> pop(Frame& frame, std::size_t slots) {
-  if (slots > frame.stack.size()) throw Failure(Exit::failed, "its bytecode takes more from the stack than is there");
+  require_on_stack(slots, frame.stack.size());
   const auto first = frame.stack.end() - static_cast<std::ptrdiff_t>(slots);
   std::vector<Type> popped(std::make_move_iterator(first), std::make_move_iterator(frame.stack.end()));
   frame.stack.erase(first, frame.stack.end());
@@ -178,6 +178,10 @@ void Frame::push(const Type& type) {
   if (type.slots() == 2) stack.emplace_back();
 }
 
+void require_on_stack(std::size_t wanted, std::size_t present) {
+  if (wanted > present) throw Failure(Exit::failed, "its bytecode takes more from the stack than is there");
+}
+
 void Frame::set_local(std::size_t slot, const Type& type) {
   locals.resize(std::max(locals.size(), slot + type.slots()));
   if (slot > 0 && locals[slot - 1].slots() == 2) locals[slot - 1] = {};
@@ -186,7 +190,7 @@ void Frame::set_local(std::size_t slot, const Type& type) {
 }
 
 Type Frame::top_value() const {
-  if (stack.empty()) throw Failure(Exit::failed, "its bytecode takes more from the stack than is there");
+  require_on_stack(1, stack.size());
   return stack.size() > 1 && stack[stack.size() - 2].slots() == 2 ? stack[stack.size() - 2] : stack.back();
 }
 

@@ -32,6 +32,9 @@ struct Type {
   Pc made_at = 0;      // of an unbuilt object, its `new`
 };
 
+// Throws Failure if code takes `wanted` from a stack that has less.
+void require_on_stack(std::size_t wanted, std::size_t present);
+
 // Both are by slot: a long or a double is followed by a top.
 struct Frame {
   static Frame on_entry(const ClassFile& file, const Member& method);

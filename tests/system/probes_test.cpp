@@ -190,6 +190,7 @@ TEST_P(Probes, WatchFieldSeesEveryUserAndNoNamesake) {
   Running total(target, {"watch-field", "Shapes.total", "--reads", "--if", "new != 0"});
   target.ask("Shapes.areas");
   target.ask("Shapes.late LateSquare");
+  EXPECT_EQ(target.ask("Shapes.late LateNamesake"), "88");
   EXPECT_EQ(target.ask("Shapes.add 5000000000"), "5000000000");
   const Result sides = side.finish();
   EXPECT_EQ(column(sides.records("field"), "/old") + column(sides.records("field"), "/new"), "[0,0,5][3,5,6]");

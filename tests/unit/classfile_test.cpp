@@ -9,6 +9,7 @@
 #include "classfile/java_types.hpp"
 #include "classfile/swap_rules.hpp"
 #include "classfile/variables.hpp"
+#include "support/written_method.hpp"
 
 namespace inject::classfile {
 namespace {
@@ -24,15 +25,7 @@ std::string shop_class(const std::string& name) {
 ClassFile with_code(const std::string& bytecode, int filler_constants) {
   ClassFile file = ClassFile::empty("A");
   for (int filler = 0; filler < filler_constants; ++filler) file.pool.add_utf8(std::to_string(filler));
-  Code code;
-  code.bytecode = bytecode;
-  const std::size_t constant = number(file.pool.add_class("B"));
-  if (const std::size_t at = bytecode.find("##"); at != std::string::npos)
-    code.bytecode.replace(at, 2, ByteWriter().u2(constant).finish());
-  if (const std::size_t at = bytecode.find('%'); at != std::string::npos)
-    code.bytecode[at] = static_cast<char>(constant);
-  file.methods.push_back(
-      {kStatic, file.pool.add_utf8("f"), file.pool.add_utf8("()V"), {{file.pool.add_utf8("Code"), code.write()}}});
+  test::add_method(file, bytecode, file.pool.add_class("B"));
   return file;
 }
 

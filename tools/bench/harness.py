@@ -35,6 +35,10 @@ def jdk_program(release: int, name: str) -> str:
     return str((CACHE / f"jdk-{release}/bin/{name}").resolve(strict=True))
 
 
+def resident_kib(pid: str, kind: str) -> int:
+    return int(re.findall(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+
+
 class Jvm:
     """Runs tests/targets/app, which ends when its input does."""
 
@@ -53,7 +57,7 @@ class Jvm:
         return self._answer()
 
     def resident_kib(self, kind: str = "VmRSS") -> int:
-        return int(re.findall(rf"{kind}:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0])
+        return resident_kib(self.pid, kind)
 
     def count(self, directory: str) -> int:
         return len(os.listdir(f"/proc/{self.pid}/{directory}"))

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import CACHE, ROOT, jdk_program
+from harness import CACHE, ROOT, jdk_program, resident_kib
 from tomcat import HOME, tomcat_command
 
 H2 = "/usr/share/java/h2.jar"
@@ -118,15 +118,13 @@ class Application:
             self._jcmd("GC.run")
         threads = re.findall(r'^"(.*)" #', self._jcmd("Thread.print"), re.MULTILINE)
         counters = self._jcmd("PerfCounter.print")
-        resident = self._resident_kib()
+        resident = resident_kib(self.pid, "RssAnon")
         if "System.trim_native_heap" in self._jcmd("help"):
             self._jcmd("System.trim_native_heap")
         return Usage(sum(not re.search("CompilerThread|-exec-", name) for name in threads),
                      len(os.listdir(f"/proc/{self.pid}/fd")),
-                     int(re.findall(r"sun.gc.metaspace.used=(\d+)", counters)[0]) // 1024, resident, self._resident_kib())
-
-    def _resident_kib(self) -> int:
-        return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0])
+                     int(re.findall(r"sun.gc.metaspace.used=(\d+)", counters)[0]) // 1024, resident,
+                     resident_kib(self.pid, "RssAnon"))
 
     def troubles(self) -> list[str]:
         lines = self.log.read_text()[self._start_of_log:].splitlines()

@@ -54,7 +54,7 @@ Code weave_method(ClassFile& file, const Member& method, std::span<Advice* const
 }
 
 const Local& SavedStack::top(std::size_t below) const {
-  if (below >= values.size()) throw Failure(Exit::failed, "its bytecode takes more from the stack than is there");
+  require_on_stack(below + 1, values.size());
   return values[values.size() - 1 - below];
 }
 

@@ -68,6 +68,12 @@ final class Shapes {
         }
     }
 
+    static final class LateNamesake {
+        public int area(Object scale) {
+            return new Plain().side = 88;
+        }
+    }
+
     abstract static class Narrowed implements Shape<String> {
         @Override
         public abstract int area(String scale);
