@@ -1,5 +1,7 @@
 #include "debug/mailbox.hpp"
 
+#include <thread>
+
 #include "wire/jdwp.hpp"
 
 namespace inject::debug {
@@ -18,9 +20,13 @@ void Signal::raise() {
 }
 
 bool Signal::wait(Millis limit) {
+  // One step is several packets in a row, and waking a core for each would take longer than answering it.
+  constexpr std::chrono::microseconds kStaysAwake{150};
+  for (const auto end = Clock::now() + kStaysAwake; is_in_conversation_ && !is_raised_ && Clock::now() < end;)
+    std::this_thread::yield();
   std::unique_lock held(lock_);
-  changed_.wait_for(held, limit, [&] { return is_raised_; });
-  return std::exchange(is_raised_, false);
+  changed_.wait_for(held, limit, [&] { return is_raised_.load(); });
+  return is_in_conversation_ = is_raised_.exchange(false);
 }
 
 template <class Change>

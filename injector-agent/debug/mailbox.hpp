@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -18,7 +19,8 @@ class Signal {
  private:
   std::mutex lock_;
   std::condition_variable changed_;
-  bool is_raised_ = false;
+  std::atomic<bool> is_raised_ = false;  // set under the lock
+  std::atomic<bool> is_in_conversation_ = false;
 };
 
 class Preparer;
