@@ -38,7 +38,7 @@ bool ask_the_agent(Invocation& invocation, ThreadDump& dump) {
   // Once it is loaded, it also knows whether a debugger holds threads.
   const bool is_loaded = loaded_agent_path(invocation.jvm().process()).has_value();
   const auto has_lost_lines = [](const JavaThread& thread) {
-    return std::ranges::any_of(thread.frames, [](const std::string& frame) {
+    return std::ranges::any_of(thread.frames, [](std::string_view frame) {
       return frame.ends_with("(Unknown Source)") && !wire::is_of_the_jdk(frame) && !contains(frame, "$$");
     });
   };
@@ -107,7 +107,7 @@ std::string wait_text(const Lock& lock) {
 
 std::string frames_text(const JavaThread& thread, std::size_t most, const render::Style& style) {
   std::string text;
-  for (const std::string& frame : std::span(thread.frames).first(std::min(most, thread.frames.size()))) {
+  for (const std::string_view frame : std::span(thread.frames).first(std::min(most, thread.frames.size()))) {
     const std::string line = "    at " + printable_line(frame);
     text += (wire::is_of_the_jdk(frame) ? style.dim(line) : line) + "\n";
   }

@@ -15,6 +15,24 @@ namespace {
 
 constexpr std::string_view kDeadlock = "\nFound one Java-level deadlock:";
 
+// Threads have most frames in common, so each is tidied and kept once.
+class FrameTexts {
+ public:
+  explicit FrameTexts(ThreadDump& dump) : kept_(dump.frame_texts) {}
+
+  // `written` must outlive this.
+  std::string_view of(std::string_view written) {
+    const auto [entry, is_new] = known_.try_emplace(written);
+    if (is_new)
+      entry->second = *kept_.emplace_back(std::make_unique<std::string>(wire::without_module(valid_utf8(written))));
+    return entry->second;
+  }
+
+ private:
+  std::vector<std::unique_ptr<std::string>>& kept_;
+  std::unordered_map<std::string_view, std::string_view> known_;
+};
+
 std::string_view text_between(std::string_view text, std::string_view before, std::string_view after) {
   const std::size_t start = text.find(before);
   if (start == std::string_view::npos) return {};
@@ -123,11 +141,10 @@ std::vector<std::size_t> read_deadlock(std::string_view section, std::vector<Jav
 }
 
 // Before JDK 25 there is only the name and the stack.
-JavaThread virtual_thread(const json::object& listed, std::int64_t id) {
+JavaThread virtual_thread(const json::object& listed, std::int64_t id, FrameTexts& frames) {
   JavaThread thread{wire::text_at(listed, "name"), id, true};
   if (listed.contains("state")) thread.state = wire::text_at(listed, "state");
-  for (const json::value& frame : listed.at("stack").as_array())
-    thread.frames.push_back(wire::without_module(frame.as_string()));
+  for (const json::value& frame : listed.at("stack").as_array()) thread.frames.push_back(frames.of(frame.as_string()));
   return thread;
 }
 
@@ -153,6 +170,7 @@ void read_listed_locks(const json::object& listed, JavaThread& thread) {
 
 ThreadDump ThreadDump::parse(std::string_view text) {
   ThreadDump dump;
+  FrameTexts frames(dump);
   const std::size_t end = std::min(text.find("\nJNI global ref", text.rfind(" tid=0x")), text.size());
   std::string_view verdicts = text.substr(end);
   JavaThread* thread = nullptr;
@@ -165,7 +183,7 @@ ThreadDump ThreadDump::parse(std::string_view text) {
     const std::string_view line = trim(take_line(rest));
     if (line.starts_with("Mounted virtual thread")) thread = nullptr;
     if (thread == nullptr) continue;
-    if (line.starts_with("at ")) thread->frames.push_back(wire::without_module(valid_utf8(line.substr(3))));
+    if (line.starts_with("at ")) thread->frames.push_back(frames.of(line.substr(3)));
     if (line.starts_with("Carrying virtual thread ")) thread->state = "RUNNABLE";
     if (line.starts_with("at ") && contains(line, ".<clinit>("))
       thread->holds.push_back(initialisation_of(line.substr(3, line.find(".<clinit>(") - 3)));
@@ -192,15 +210,15 @@ void ThreadDump::add_virtual_threads(std::string_view json_text) {
   for (std::size_t index = 0; index < threads.size(); ++index) platform[threads[index].id] = index;
   // Platform threads are listed too, and may own a monitor that a virtual one waits for.
   std::vector<JavaThread> listed;
+  FrameTexts frames(*this);
   for (const json::value& container : whole.at("threadDump").at("threadContainers").as_array()) {
     for (const json::value& each : container.at("threads").as_array()) {
       const json::value& id = each.at("tid");
       JavaThread& thread = listed.emplace_back(virtual_thread(
-          each.as_object(), id.is_string() ? parse_number<std::int64_t>(id.get_string()).value_or(0) : id.as_int64()));
+          each.as_object(), id.is_string() ? parse_number<std::int64_t>(id.get_string()).value_or(0) : id.as_int64(),
+          frames));
       read_listed_locks(each.as_object(), thread);
-      const auto is_virtuals = [](const std::string& frame) {
-        return frame.starts_with("java.lang.VirtualThread.run(");
-      };
+      const auto is_virtuals = [](std::string_view frame) { return frame.starts_with("java.lang.VirtualThread.run("); };
       thread.is_virtual = wire::flag_at(each.as_object(), "virtual") ||
                           (!platform.contains(thread.id) && std::ranges::any_of(thread.frames, is_virtuals));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,7 +27,7 @@ struct JavaThread {
   bool is_virtual = false;
   std::optional<std::string> state{};
   std::optional<double> cpu_seconds{};
-  std::vector<std::string> frames{};
+  std::vector<std::string_view> frames{};  // in ThreadDump::frame_texts
   std::optional<Lock> waits_for{};
   std::vector<std::string> holds{};  // the identities of monitors
 };
@@ -41,6 +42,7 @@ struct ThreadDump {
   [[nodiscard]] std::vector<std::string> names_in(const std::vector<std::size_t>& cycle) const;
 
   std::vector<JavaThread> threads;
+  std::vector<std::unique_ptr<std::string>> frame_texts;
 
   // By place in `threads`. Each waits for the next, and the last for the first.
   std::vector<std::vector<std::size_t>> deadlocks;
