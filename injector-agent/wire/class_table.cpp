@@ -53,6 +53,8 @@ ClassTable ClassTable::decode(const Message& message) {
         {get_text(reader), earlier == 0 ? std::nullopt : std::optional(get_index(reader, earlier))});
   }
   for (std::size_t left = reader.u4(); left > 0; --left) table.origins.push_back({get_text(reader), get_text(reader)});
+  constexpr std::size_t kBytesOfAShortEntry = 32;
+  table.classes.reserve(reader.left() / kBytesOfAShortEntry);
   while (!reader.at_end()) {
     LoadedClass each{get_text(reader), get_index(reader, table.loaders.size()),
                      get_index(reader, table.origins.size())};

@@ -47,4 +47,18 @@ TEST(Render, ColumnsIgnoreColourAndCountCharacters) {
   EXPECT_EQ(table.with_titles(render::Style()), "A     N\n\x1b[1mü\x1b[0m     1\nabc  22\n");
 }
 
+TEST(Render, AStreamedTableIsAsWideAsItsLastRowNeeds) {
+  render::Table table({{"A"}, {"B"}});
+  std::string printed;
+  table.stream(
+      1201,
+      [&](std::size_t row) {
+        table.add({row == 1200 ? "long" : "a", std::to_string(row)});
+      },
+      render::Style(), [&](std::string_view lines) { printed += lines; });
+  std::string expected = "A     B\n";
+  for (int row = 0; row < 1200; ++row) expected += "a     " + std::to_string(row) + "\n";
+  EXPECT_EQ(printed, expected + "long  1200\n");
+}
+
 }  // namespace inject

@@ -76,11 +76,12 @@ void show_classes(render::Output& output, ClassTable& table) {
     render::Table rows({{"CLASS"}, {"LOADER"}, {"SOURCE"}});
     std::vector<std::string> loaders;
     for (const wire::Loader& loader : table.loaders) loaders.push_back(printable_line(loader.label));
-    for (const LoadedClass& each : table.classes) {
+    const auto add_row = [&](std::size_t index) {
+      const LoadedClass& each = table.classes[index];
       const std::string fixed = each.modifiable ? "" : sources[each.origin] + output.style().dim(" (not modifiable)");
       rows.add({printable_line(each.name), loaders[each.loader], each.modifiable ? sources[each.origin] : fixed});
-    }
-    output.print(rows.with_titles(output.style()));
+    };
+    rows.stream(table.classes.size(), add_row, output.style(), [&](std::string_view lines) { output.print(lines); });
   }
   note_duplicates(output, table);
 }

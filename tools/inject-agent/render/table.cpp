@@ -76,6 +76,27 @@ std::string Table::with_titles(const Style& style) const {
   return lines;
 }
 
+void Table::stream(std::size_t count, const std::function<void(std::size_t)>& add_row, const Style& style,
+                   const std::function<void(std::string_view)>& print) {
+  constexpr std::size_t kRowsAtOnce = 500;
+  const auto fill_from = [&](std::size_t first) {
+    text_.clear();
+    cells_.clear();
+    for (std::size_t row = first; row < std::min(first + kRowsAtOnce, count); ++row) add_row(row);
+  };
+  for (std::size_t first = 0; first < count; first += kRowsAtOnce) {
+    fill_from(first);
+    const auto widths = column_widths();
+    for (std::size_t column = 0; column < widths.size(); ++column) columns_[column].least_width = widths[column];
+  }
+  fill_from(0);
+  print(with_titles(style));
+  for (std::size_t first = kRowsAtOnce; first < count; first += kRowsAtOnce) {
+    fill_from(first);
+    print(rows());
+  }
+}
+
 std::string wrap(std::string_view text, std::size_t width) {
   std::string wrapped;
   std::size_t line = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,11 @@ class Table {
   [[nodiscard]] std::string with_titles(const Style& style) const;
   [[nodiscard]] std::string rows() const;
 
+  // The same as with_titles for an empty table, in pieces, for more rows than are worth holding. `add_row` is asked
+  // twice for each, first to measure it.
+  void stream(std::size_t count, const std::function<void(std::size_t)>& add_row, const Style& style,
+              const std::function<void(std::string_view)>& print);
+
  private:
   struct Cell {
     std::size_t end;  // in text_
@@ -45,7 +51,7 @@ class Table {
 
   std::vector<Column> columns_;
   std::string indent_;
-  std::string text_;  // all cells in one, as there may be a million
+  std::string text_;  // all cells in one
   std::vector<Cell> cells_;
 };
 
