@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "jvm/identity_map.hpp"
+
 namespace inject::agent {
 namespace {
 
@@ -21,10 +23,7 @@ struct StoredSwaps {
   std::unordered_multimap<jint, StoredSwap> all;  // by the class's identity hash
 
   StoredSwap* find(JNIEnv* jni, jclass type, jint hash) {
-    for (auto [each, end] = all.equal_range(hash); each != end; ++each) {
-      if (jni->IsSameObject(each->second.type, type) == JNI_TRUE) return &each->second;
-    }
-    return nullptr;
+    return jvm::find_same(jni, all, hash, type, &StoredSwap::type);
   }
 
   StoredSwap& find_or_add(const jvm::Jni& jni, jclass type, jint hash) {

@@ -7,6 +7,7 @@
 #include "classfile/records.hpp"
 #include "hotswap/parameter_names.hpp"
 #include "hotswap/swap_store.hpp"
+#include "jvm/identity_map.hpp"
 #include "probes/bridge.hpp"
 #include "probes/class_weaving.hpp"
 #include "probes/loader_filter.hpp"
@@ -109,9 +110,8 @@ std::optional<std::string> Installation::weave(const jvm::ClassBytes& passing, c
 }
 
 bool Installation::is_woven(JNIEnv* jni, jclass type) const {
-  const auto [first, end] = woven_.equal_range(hook_.jvmti().identity_hash(type));
-  return std::any_of(first, end,
-                     [&](const auto& entry) { return jni->IsSameObject(entry.second.get(), type) == JNI_TRUE; });
+  return jvm::find_same(jni, woven_, hook_.jvmti().identity_hash(type), type,
+                        [](const jvm::KeptRef& each) { return each.get(); }) != nullptr;
 }
 
 bool Installation::is_probed(JNIEnv* jni, jclass type) {
@@ -164,11 +164,10 @@ std::size_t Installation::retransform(const jvm::ClassLock& lock, std::vector<jc
   const auto substitute = [&](JNIEnv* env, jclass type, std::string_view bytes) -> std::optional<std::string> {
     const std::string signature = jvmti.signature(type);
     const std::string_view name = std::string_view(signature).substr(1, signature.size() - 2);
-    for (auto [each, end] = mendings.equal_range(jvmti.identity_hash(type)); each != end; ++each) {
-      if (env->IsSameObject(each->second.first, type) == JNI_TRUE)
-        return weave({env, jvmti.get(), type, jvmti.loader(type), name, bytes, false}, &each->second.second);
-    }
-    return std::nullopt;
+    const auto* found =
+        jvm::find_same(env, mendings, jvmti.identity_hash(type), type, &std::pair<jclass, Mending>::first);
+    if (found == nullptr) return std::nullopt;
+    return weave({env, jvmti.get(), type, jvmti.loader(type), name, bytes, false}, &found->second);
   };
   // One class that the JVM refuses spoils the batch.
   while (!classes.empty()) {
